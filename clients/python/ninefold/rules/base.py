@@ -1,0 +1,106 @@
+"""The interface that every rule set shares."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Self, TypeAlias
+
+Move: TypeAlias = tuple[int, int]
+"""(row, column) on the whole board, from 0 at the top left."""
+
+
+class Seat(IntEnum):
+    """A side of the board. Its value indexes (first, second) pairs."""
+
+    FIRST = 0
+    SECOND = 1
+
+    @property
+    def other(self) -> Seat:
+        return SEATS[1 - self]
+
+    @property
+    def mark(self) -> str:
+        return "XO"[self]
+
+
+SEATS = (Seat.FIRST, Seat.SECOND)
+
+
+class Result(StrEnum):
+    """Who won. Only the arena makes a game void; the rules never do."""
+
+    FIRST = "first"
+    SECOND = "second"
+    DRAW = "draw"
+    VOID = "void"
+
+    @staticmethod
+    def win_for(seat: Seat) -> Result:
+        return Result.SECOND if seat else Result.FIRST
+
+    @property
+    def winner(self) -> Seat | None:
+        if self is Result.FIRST:
+            return Seat.FIRST
+        return Seat.SECOND if self is Result.SECOND else None
+
+
+class IllegalMoveError(ValueError):
+    """The rules forbid a move. The message says why."""
+
+
+class Position(ABC):
+    """A state of a game. It never changes: `play` returns a new one."""
+
+    __slots__ = ("last_move", "ply", "result", "seat")
+
+    ply: int
+    """How many moves have been played."""
+    seat: Seat
+    """Who moves next."""
+    last_move: Move | None
+    result: Result | None
+    """None until the game is over."""
+
+    @property
+    @abstractmethod
+    def rules(self) -> Rules: ...
+
+    @abstractmethod
+    def legal_moves(self) -> Sequence[Move]:
+        """Empty once the game is over. With no edge, only the cells near the stones."""
+
+    @abstractmethod
+    def play(self, move: Move) -> Self:
+        """The position after `move`. Raises IllegalMoveError."""
+
+    @abstractmethod
+    def at(self, cell: Move) -> Seat | None:
+        """Who holds a cell."""
+
+
+@dataclass(frozen=True)
+class Rules(ABC):
+    """A rule set."""
+
+    id: str
+    size: int | None
+    """The whole board's width and height; None if it has no edge."""
+
+    @abstractmethod
+    def start(self) -> Position:
+        """The empty board."""
+
+    def replay(self, moves: Iterable[Move]) -> Position:
+        """The position after `moves`. Raises IllegalMoveError, naming the move."""
+        position = self.start()
+        for move in moves:
+            try:
+                position = position.play(move)
+            except IllegalMoveError as error:
+                raise IllegalMoveError(f"move {position.ply + 1}: {error}") from None
+        return position

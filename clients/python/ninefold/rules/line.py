@@ -1,0 +1,133 @@
+"""Tic-tac-toe and gomoku: stones on one board, where a line wins."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from types import MappingProxyType
+
+from ninefold.rules.base import SEATS, IllegalMoveError, Move, Position, Result, Rules, Seat
+
+COORDINATE_LIMIT = 1_000_000
+"""How far from (0, 0) a stone may be on a board with no edge."""
+
+_NEAR = tuple((row, column) for row in range(-2, 3) for column in range(-2, 3))
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+@cache
+def _all_cells(size: int) -> tuple[Move, ...]:
+    return tuple((row, column) for row in range(size) for column in range(size))
+
+
+@lru_cache(maxsize=2048)
+def _rays(cell: Move, reach: int) -> tuple[tuple[tuple[Move, ...], ...], ...]:
+    """For each direction, the cells ahead of and behind a cell, nearest first."""
+    row, column = cell
+    return tuple(
+        tuple(
+            tuple((row + down * n * way, column + right * n * way) for n in range(1, reach + 1))
+            for way in (1, -1)
+        )
+        for down, right in _DIRECTIONS
+    )
+
+
+@dataclass(frozen=True)
+class LineRules(Rules):
+    """Whoever first has `line_length` stones in a row wins."""
+
+    line_length: int = 5
+    exact: bool = False
+    """True if a longer line does not win."""
+    move_limit: int = 1000
+    """On a board with no edge, the game is drawn after this many moves."""
+
+    def start(self) -> LinePosition:
+        return LinePosition(self, {}, None, None, None)
+
+
+class LinePosition(Position):
+    __slots__ = ("_near", "_near_before", "_rules", "_stones")
+
+    def __init__(
+        self,
+        rules: LineRules,
+        stones: dict[Move, Seat],
+        last_move: Move | None,
+        result: Result | None,
+        near_before: dict[Move, None] | None,
+    ) -> None:
+        self._rules = rules
+        self._stones = stones
+        self._near: dict[Move, None] | None = None
+        self._near_before = near_before
+        self.ply = ply = len(stones)
+        self.seat = SEATS[ply & 1]
+        self.last_move = last_move
+        self.result = result
+
+    @property
+    def rules(self) -> LineRules:
+        return self._rules
+
+    @property
+    def stones(self) -> Mapping[Move, Seat]:
+        """Every stone, in the order played."""
+        return MappingProxyType(self._stones)
+
+    def legal_moves(self) -> Sequence[Move]:
+        if self.result is not None:
+            return ()
+        stones, size = self._stones, self._rules.size
+        if size is not None:
+            return [cell for cell in _all_cells(size) if cell not in stones]
+        return tuple(self._near_cells()) if stones else ((0, 0),)
+
+    def play(self, move: Move) -> LinePosition:
+        rules, seat = self._rules, self.seat
+        size = rules.size
+        low, high = (-COORDINATE_LIMIT, COORDINATE_LIMIT) if size is None else (0, size - 1)
+        row, column = move
+        if not (low <= row <= high and low <= column <= high):
+            raise IllegalMoveError(
+                f"{move} is off the board: rows and columns run from {low} to {high}"
+            )
+        if self.result is not None:
+            raise IllegalMoveError(f"{move} comes after the end of the game")
+        if move in self._stones:
+            raise IllegalMoveError(f"{move} is already taken")
+
+        stones = self._stones.copy()
+        stones[move] = seat
+        full = self.ply + 1 == (rules.move_limit if size is None else size * size)
+        result = Result.DRAW if full else None
+        needed = rules.line_length
+        for rays in _rays(move, needed):
+            length = 1
+            for ray in rays:
+                for cell in ray:
+                    if stones.get(cell) is not seat:
+                        break
+                    length += 1
+            if length >= needed and (length == needed or not rules.exact):
+                result = Result.win_for(seat)
+        return LinePosition(rules, stones, move, result, self._near)
+
+    def at(self, cell: Move) -> Seat | None:
+        return self._stones.get(cell)
+
+    def _near_cells(self) -> dict[Move, None]:
+        """Empty cells within two of a stone, grown from the last position's where it had them."""
+        if self._near is None:
+            stones, before = self._stones, self._near_before
+            near = {} if before is None else before.copy()
+            for stone in stones if before is None or self.last_move is None else [self.last_move]:
+                near.pop(stone, None)
+                for down, right in _NEAR:
+                    row, column = cell = stone[0] + down, stone[1] + right
+                    if cell not in stones and max(abs(row), abs(column)) <= COORDINATE_LIMIT:
+                        near[cell] = None
+            self._near, self._near_before = near, None
+        return self._near

@@ -1,0 +1,1 @@
+"""Generated from proto/ninefold/v1 by `make proto`."""

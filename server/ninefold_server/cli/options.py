@@ -1,0 +1,37 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+WITHOUT_SERVER = "Without a server"
+WITH_SERVER = "With a server"
+
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
+Server = Annotated[
+    str | None,
+    typer.Option(
+        "--server",
+        envvar="NINEFOLD_SERVER",
+        metavar="HOST:PORT",
+        help="The arena; 127.0.0.1:9981 by default.",
+    ),
+]
+Token = Annotated[
+    str | None,
+    typer.Option("--token", envvar="NINEFOLD_TOKEN", metavar="TOKEN", help="Who you are."),
+]
+Tls = Annotated[
+    bool,
+    typer.Option("--tls", envvar="NINEFOLD_TLS", help="Use TLS, trusting the usual authorities."),
+]
+TlsCa = Annotated[
+    Path | None,
+    typer.Option(
+        "--tls-ca",
+        envvar="NINEFOLD_TLS_CA",
+        metavar="FILE",
+        help="Use TLS, trusting this PEM certificate.",
+    ),
+]

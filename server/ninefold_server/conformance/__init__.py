@@ -1,0 +1,1 @@
+"""The checker that tells whether a bot speaks its dialect correctly."""

@@ -1,0 +1,1 @@
+"""Playing games between local bots, with no server."""

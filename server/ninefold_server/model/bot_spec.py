@@ -1,0 +1,64 @@
+"""A BOT on the command line: `[name=]house:NAME` or `[name=]DIALECT:COMMAND`."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import PurePath
+
+from ninefold_server.model.errors import InputError
+
+NAME_LIMIT = 64
+_SPEC = re.compile(r"(?:([^=:]*)=)?([^=:]*):(.*)", re.DOTALL)
+_INTERPRETERS = re.compile(r"(python|pypy)[\d.]*|node|java|ruby|perl|bash|sh|env|dotnet")
+
+
+class Dialect(StrEnum):
+    GRPC = "grpc"
+    CODINGAME = "codingame"
+    GOMOCUP = "gomocup"
+
+
+@dataclass(frozen=True, slots=True)
+class HouseSpec:
+    name: str
+    house_bot: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramSpec:
+    name: str
+    dialect: Dialect
+    command: tuple[str, ...]
+
+
+BotSpec = HouseSpec | ProgramSpec
+
+
+def parse_bot(text: str) -> BotSpec:
+    found = _SPEC.fullmatch(text.strip())
+    kind = found[2].strip().lower() if found else ""
+    if not found or kind not in ("house", *Dialect):
+        raise InputError(
+            f"cannot tell how to talk to the bot {text[:200]!r}; write house:NAME, grpc:COMMAND, "
+            "codingame:COMMAND or gomocup:COMMAND, with name= before it if you like"
+        )
+    name, rest = (found[1] or "").strip(), found[3].strip()
+    if len(name) > NAME_LIMIT or not name.isprintable():
+        raise InputError(f"a bot's name is at most {NAME_LIMIT} printable characters")
+    if kind == "house":
+        return HouseSpec(name or f"house:{rest.lower()}", rest.lower())
+    try:
+        command = tuple(shlex.split(rest))
+    except ValueError as error:
+        raise InputError(f"cannot split the command {rest[:200]!r}: {error}") from None
+    if not command or not command[0]:
+        raise InputError(f"{text!r} has no command after the colon")
+    return ProgramSpec(name or _name_of(command), Dialect(kind), command)
+
+
+def _name_of(command: tuple[str, ...]) -> str:
+    """The program's file name, looking past an interpreter and its flags."""
+    paths = [PurePath(word) for word in command if not word.startswith("-")]
+    names = [path.stem for path in paths if not _INTERPRETERS.fullmatch(path.name)]
+    return next(filter(None, names), "bot")[:NAME_LIMIT]

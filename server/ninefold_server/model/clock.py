@@ -1,0 +1,107 @@
+"""A clock as a value: how it is written, and its arithmetic. Times are milliseconds."""
+
+import re
+from dataclasses import dataclass, replace
+
+from ninefold_server.model.errors import InputError
+
+DEFAULT_MARGIN_MS = 50
+STARTUP_MS = 1000
+LONGEST_MS = 24 * 3600 * 1000
+
+_UNITS_MS = {"ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
+_DURATION = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,6})?|\.[0-9]{1,6}) *([a-z]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """A limit a move, a bank with an increment, or both. 0 means "none"."""
+
+    move_ms: int = 0
+    first_move_ms: int = 0
+    bank_ms: int = 0
+    increment_ms: int = 0
+    margin_ms: int = DEFAULT_MARGIN_MS
+    startup_ms: int = STARTUP_MS
+
+    def limit_ms(self, bank_ms: float, first_turn: bool) -> float:
+        """The time for one move, as the bot is told it."""
+        limit = (first_turn and self.first_move_ms) or self.move_ms
+        if not self.bank_ms:
+            return limit
+        return min(limit, bank_ms) if limit else bank_ms
+
+    def grace_ms(self, first_turn: bool) -> int:
+        """How far past its limit a move may be without being late."""
+        return self.margin_ms + self.startup_ms if first_turn else self.margin_ms
+
+    def bank_after(self, bank_ms: float, charged_ms: float, first_turn: bool) -> float:
+        if first_turn:
+            charged_ms = max(0.0, charged_ms - self.startup_ms)
+        return min(max(0.0, bank_ms - charged_ms) + self.increment_ms, LONGEST_MS)
+
+    @property
+    def default_network_credit_ms(self) -> int:
+        return min(250, (self.move_ms or self.bank_ms) // 4)
+
+    def __str__(self) -> str:
+        parts = []
+        if self.move_ms:
+            first = f" ({format_duration(self.first_move_ms)} for the first)"
+            parts.append(
+                f"{format_duration(self.move_ms)} a move{first * bool(self.first_move_ms)}"
+            )
+        if self.bank_ms:
+            increment = f" + {format_duration(self.increment_ms)} a move"
+            parts.append(
+                f"{format_duration(self.bank_ms)} a game{increment * bool(self.increment_ms)}"
+            )
+        return ", ".join([*parts, f"margin {format_duration(self.margin_ms)}"])
+
+
+NAMED_CLOCKS = {
+    "codingame": Clock(move_ms=100, first_move_ms=1000),
+    "gomocup-fast": Clock(move_ms=5000, bank_ms=120_000),
+}
+
+
+def default_clock_name(rules_id: str) -> str:
+    return "gomocup-fast" if rules_id.startswith("gomoku") else "codingame"
+
+
+def format_duration(ms: int) -> str:
+    return f"{ms // 1000} s" if ms and ms % 1000 == 0 else f"{ms} ms"
+
+
+def parse_duration(text: str) -> int:
+    """Whole milliseconds from `50ms`, `1.5s`, `2m` or `0`."""
+    found = _DURATION.fullmatch(text.strip().lower())
+    if found and not found[2] and float(found[1]) == 0:
+        return 0
+    if not found or found[2] not in _UNITS_MS:
+        raise InputError(f"{text[:40]!r} is not a time; give it a unit, as in 50ms, 1.5s or 2m")
+    ms = float(found[1]) * _UNITS_MS[found[2]]
+    if ms > LONGEST_MS:
+        raise InputError(f"{text!r} is over the limit of 24 hours")
+    if abs(ms - round(ms)) > 1e-6:
+        raise InputError(f"{text!r} is not a whole number of milliseconds")
+    return round(ms)
+
+
+def parse_clock(text: str, margin_ms: int = DEFAULT_MARGIN_MS) -> Clock:
+    """A clock from `100ms` (a move), `10s+100ms` (bank and increment) or a name."""
+    if named := NAMED_CLOCKS.get(text.strip().lower()):
+        return replace(named, margin_ms=margin_ms)
+    time, plus, increment = text.partition("+")
+    try:
+        time_ms, increment_ms = parse_duration(time), parse_duration(increment) if plus else 0
+        if not time_ms:
+            raise InputError("it leaves no time to move")
+    except InputError as error:
+        raise InputError(
+            f"cannot read the clock {text[:40]!r}: {error}. A clock is 100ms (a move), "
+            f"10s+100ms (bank and increment), {' or '.join(NAMED_CLOCKS)}"
+        ) from None
+    if plus:
+        return Clock(bank_ms=time_ms, increment_ms=increment_ms, margin_ms=margin_ms)
+    return Clock(move_ms=time_ms, margin_ms=margin_ms)

@@ -1,0 +1,41 @@
+"""Refusals. Each message names the cause and, where there is one, the cure."""
+
+
+class NinefoldError(Exception):
+    """Something that was asked for cannot be done. Commands exit with 1."""
+
+
+class InputError(NinefoldError):
+    """A flag, file or request is malformed. Commands exit with 2."""
+
+
+class NotFoundError(InputError):
+    """A name or id matches nothing that the caller may see."""
+
+
+class NameTakenError(InputError):
+    """A name is in use."""
+
+
+class TokenError(NinefoldError):
+    """A token is missing or unknown."""
+
+
+class NotAllowedError(NinefoldError):
+    """The token is good, but not for this."""
+
+
+class LimitError(NinefoldError):
+    """A stated limit was reached."""
+
+
+class StateError(NinefoldError):
+    """Something must change first; trying again as it is will not help."""
+
+
+class ReplacedError(NinefoldError):
+    """A newer stream took over an instance."""
+
+
+class UnavailableError(NinefoldError):
+    """The arena cannot do it just now; trying again may help."""

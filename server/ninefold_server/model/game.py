@@ -1,0 +1,98 @@
+"""A game before it is played, and after."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from ninefold.rules import Move, Result, Rules
+from ninefold_server.model.clock import Clock
+
+COMMENT_LIMIT = 200
+NOT_MEASURED = -1
+
+
+class Reason(StrEnum):
+    RULES = "rules"
+    RESIGNATION = "resignation"
+    TIMEOUT = "timeout"
+    ILLEGAL_MOVE = "illegal-move"
+    CRASH = "crash"
+    LIMIT = "limit"
+    NO_SHOW = "no-show"
+    ARENA_FAULT = "arena-fault"
+
+    @property
+    def is_forfeit(self) -> bool:
+        return self not in (Reason.RULES, Reason.RESIGNATION, Reason.ARENA_FAULT)
+
+
+class Purpose(StrEnum):
+    LADDER = "ladder"
+    COMPETITION = "competition"
+    CHALLENGE = "challenge"
+    TEST = "test"
+    TRIAL = "trial"
+    PERSON = "person"
+
+
+class Kind(StrEnum):
+    """Where a version runs. LOCAL is outside any arena, as in `ninefold match`."""
+
+    LOCAL = "local"
+    REMOTE = "remote"
+    HOSTED = "hosted"
+    HOUSE = "house"
+
+
+class Version(NamedTuple):
+    """One unchanging state of a bot: what a rating belongs to."""
+
+    bot: str
+    label: str = ""
+    kind: Kind = Kind.LOCAL
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True, slots=True)
+class GameSetup:
+    """Everything that is settled before the first turn."""
+
+    rules: Rules
+    clock: Clock
+    versions: tuple[Version, Version]
+    """By seat."""
+    purpose: Purpose
+    opening: tuple[Move, ...] = ()
+    id: str = field(default_factory=new_id)
+    ladder: str = ""
+    competition: str = ""
+    pair: str = ""
+    attempt: int = 1
+    place: str = ""
+    """Where it is refereed: "server", a worker's name, or empty outside any arena."""
+    hidden: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class GameRecord:
+    """A finished game. The moves include the opening; each list of times has an entry a move."""
+
+    setup: GameSetup
+    moves: Sequence[Move]
+    result: Result
+    reason: Reason
+    explanation: str
+    charged_ms: Sequence[int]
+    credited_ms: Sequence[int]
+    cpu_ms: Sequence[int]
+    """Empty if measured for neither bot; else NOT_MEASURED where it was not."""
+    comments: Mapping[int, str]
+    """By the index of the move."""
+    started_at: float
+    """Seconds since the epoch."""
+    ended_at: float

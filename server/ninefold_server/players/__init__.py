@@ -1,0 +1,1 @@
+"""One Player for each way of reaching a bot."""

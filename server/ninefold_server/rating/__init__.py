@@ -1,0 +1,1 @@
+"""Elo from results. No I/O."""

@@ -1,0 +1,1 @@
+"""The Player interface, the enforcement of clocks, and the game loop."""

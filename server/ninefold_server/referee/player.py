@@ -1,0 +1,76 @@
+"""What the referee and a bot's adapter need of each other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Protocol
+
+from ninefold.rules import Move, Position, Seat
+from ninefold_server.model.game import GameRecord, GameSetup, Reason
+
+
+class Table(Protocol):
+    """A running game, as its players see it. Calls after its end are ignored."""
+
+    @property
+    def setup(self) -> GameSetup: ...
+
+    @property
+    def position(self) -> Position: ...
+
+    @property
+    def moves(self) -> Sequence[Move]:
+        """Every move so far, the opening included."""
+
+    @property
+    def limit_ms(self) -> float:
+        """The time that the open turn had when it began."""
+
+    @property
+    def banks_ms(self) -> Sequence[float]:
+        """By seat; 0 if the clock has no bank."""
+
+    def time_left_ms(self) -> float:
+        """What is left of `limit_ms` now."""
+
+    def play(self, seat: Seat, move: Move, comment: str = "") -> None:
+        """Answers the open turn. The table judges the move."""
+
+    def forfeit(self, seat: Seat, reason: Reason, cause: str) -> None:
+        """Loses the game for `seat`, on its turn or off it. `cause` follows the bot's name."""
+
+    def void(self, cause: str) -> None:
+        """Ends the game for nobody, because the arena spoiled it."""
+
+
+class Player(ABC):
+    """One seat of one game. No method may block, or call the table before it returns."""
+
+    on_the_clock = True
+    """False for those who may take as long as they like."""
+    is_remote = False
+    """A remote bot that never answers its first turn is a no-show, not late."""
+    network_credit_ms = 0.0
+    """What its open turn is credited for the round trip."""
+    cpu_ms: float | None = None
+    """Where it is measured, the processor time of the move being played."""
+
+    table: Table
+    seat: Seat
+
+    def begin(self, table: Table, seat: Seat) -> None:
+        """The game has begun. Both players hear this before either is asked."""
+        self.table, self.seat = table, seat
+
+    @abstractmethod
+    def ask(self) -> None:
+        """Its turn has begun: in time it calls `play`, `forfeit` or `void` on the table."""
+
+    def evidence(self, reason: Reason) -> str:
+        """Lines that help its author understand its forfeit. Called before `stop`."""
+        return ""
+
+    def stop(self) -> None:  # noqa: B027 - optional
+        """The game is over. The result may not be stored yet, so the bot is not told."""
+
+    def announce(self, record: GameRecord) -> None:  # noqa: B027 - optional
+        """The result is safe, and the bot may hear it. Whoever ran the game calls this."""

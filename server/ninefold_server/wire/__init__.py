@@ -1,0 +1,1 @@
+"""Translation between the model and what travels: protobuf messages and files."""
