@@ -1,0 +1,180 @@
+"""The blocking client for every service but play."""
+
+import secrets
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+import grpc
+from google.protobuf.message_factory import GetMessageClass
+
+from ninefold._endpoint import Endpoint, FilePath
+from ninefold._errors import ArenaError, bad_argument
+from ninefold.v1 import account_service_pb2 as accounts
+from ninefold.v1 import bot_service_pb2 as bots
+from ninefold.v1 import game_service_pb2 as games
+from ninefold.v1 import ladder_service_pb2 as ladders
+from ninefold.v1 import watch_service_pb2 as watching
+
+DEADLINE_S = 30.0
+_LARGEST_PAGE = 1000
+
+_Response = TypeVar("_Response")
+
+
+class Client:
+    """Calls an arena, with a method for each RPC. Failures raise ArenaError.
+
+    Arguments left out come from NINEFOLD_SERVER, NINEFOLD_TOKEN, NINEFOLD_TLS and
+    NINEFOLD_TLS_CA. Iterators fetch as they are read. Threads may share a client.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        token: str | None = None,
+        *,
+        tls: bool | None = None,
+        tls_ca: FilePath | None = None,
+    ) -> None:
+        self._endpoint = Endpoint.find(server, token, tls, tls_ca)
+        self._channel = self._endpoint.channel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def list_ladders(self) -> Iterator[ladders.Ladder]:
+        return iter(self._call(ladders.ListLaddersResponse).ladders)
+
+    def get_standings(self, ladder: str = "") -> ladders.GetStandingsResponse:
+        """Every page in one message. With no name, of the ladder with the most rated games."""
+        whole = self._call(ladders.GetStandingsResponse, ladder=ladder, page_size=_LARGEST_PAGE)
+        while whole.next_page_token:
+            page = self._call(
+                ladders.GetStandingsResponse,
+                ladder=whole.ladder.name,
+                page_size=_LARGEST_PAGE,
+                page_token=whole.next_page_token,
+            )
+            whole.standings.extend(page.standings)
+            whole.next_page_token = page.next_page_token
+        return whole
+
+    def list_games(
+        self, *, ladder: str = "", bot: str = "", page_size: int = 0
+    ) -> Iterator[games.GameRecord]:
+        """Newest first, through every page; `page_size` is how many are fetched at a time."""
+        size = min(page_size, _LARGEST_PAGE)
+        for page in self._pages(games.ListGamesResponse, ladder=ladder, bot=bot, page_size=size):
+            yield from page.games
+
+    def get_game(self, game_id: str) -> games.GameRecord:
+        return self._call(games.GetGameResponse, game_id=game_id).game
+
+    def export_games(self, *, ladder: str = "", bot: str = "") -> Generator[games.GameRecord]:
+        """Every game that the caller may see, oldest first."""
+        for part in self._stream(games.ExportGamesResponse, ladder=ladder, bot=bot):
+            yield from part.games
+
+    def void_game(self, game_id: str, explanation: str) -> games.GameRecord:
+        return self._call(games.VoidGameResponse, game_id=game_id, explanation=explanation).game
+
+    def watch_games(
+        self, *, ladder: str = "", bot: str = "", game_id: str = ""
+    ) -> Generator[watching.WatchGamesResponse]:
+        """New moves and results as they come. Only a watch of one game ends by itself."""
+        return self._stream(watching.WatchGamesResponse, ladder=ladder, bot=bot, game_id=game_id)
+
+    def create_account(self, name: str, organiser: bool = False) -> accounts.CreateAccountResponse:
+        role = accounts.ROLE_ORGANISER if organiser else accounts.ROLE_ENTRANT
+        return self._create(accounts.CreateAccountResponse, name=name, role=role)
+
+    def list_accounts(self) -> Iterator[accounts.Account]:
+        for page in self._pages(accounts.ListAccountsResponse, page_size=_LARGEST_PAGE):
+            yield from page.accounts
+
+    def rotate_account_token(self, name: str) -> str:
+        return self._call(accounts.RotateAccountTokenResponse, name=name).token
+
+    def revoke_account_token(self, name: str) -> None:
+        self._call(accounts.RevokeAccountTokenResponse, name=name)
+
+    def retire_account(self, name: str) -> None:
+        self._call(accounts.RetireAccountResponse, name=name)
+
+    def create_bot(self, name: str, owner: str = "") -> bots.CreateBotResponse:
+        return self._create(bots.CreateBotResponse, name=name, owner=owner)
+
+    def list_bots(self) -> Iterator[bots.Bot]:
+        for page in self._pages(bots.ListBotsResponse, page_size=_LARGEST_PAGE):
+            yield from page.bots
+
+    def rotate_bot_token(self, name: str) -> str:
+        return self._call(bots.RotateBotTokenResponse, name=name).token
+
+    def revoke_bot_token(self, name: str) -> None:
+        self._call(bots.RevokeBotTokenResponse, name=name)
+
+    def retire_bot(self, name: str) -> None:
+        self._call(bots.RetireBotResponse, name=name)
+
+    def _call(self, response: type[_Response], **fields: object) -> _Response:
+        call, request = self._prepare(self._channel.unary_unary, response, fields)
+        with self._statuses_in_words():
+            answer: _Response = call(request, timeout=DEADLINE_S, metadata=self._endpoint.metadata)
+        return answer
+
+    def _create(self, response: type[_Response], **fields: object) -> _Response:
+        """Asks once more if the answer, and the token in it, may have been lost on the way."""
+        request_id = secrets.token_hex(16)
+        try:
+            return self._call(response, request_id=request_id, **fields)
+        except ArenaError as error:
+            if error.code is not grpc.StatusCode.UNAVAILABLE:
+                raise
+        return self._call(response, request_id=request_id, **fields)
+
+    def _pages(self, response: type[_Response], **fields: object) -> Iterator[_Response]:
+        token = ""
+        while True:
+            page: Any = self._call(response, page_token=token, **fields)
+            yield page
+            if not (token := page.next_page_token):
+                return
+
+    def _stream(self, response: type[_Response], **fields: object) -> Generator[_Response]:
+        call, request = self._prepare(self._channel.unary_stream, response, fields)
+        stream = call(request, metadata=self._endpoint.metadata)
+        try:
+            with self._statuses_in_words():
+                yield from stream
+        finally:
+            stream.cancel()
+
+    @staticmethod
+    def _prepare(
+        open_method: Callable[..., Any], response: Any, fields: dict[str, object]
+    ) -> tuple[Any, Any]:
+        """The RPC and its request. By buf's naming rules, its response's type names both."""
+        (service,) = response.DESCRIPTOR.file.services_by_name.values()
+        method = service.methods_by_name[response.DESCRIPTOR.name.removesuffix("Response")]
+        request_type = GetMessageClass(method.input_type)
+        try:
+            request = request_type(**fields)
+        except ValueError as error:
+            raise bad_argument(f"cannot send that in {method.name}: {error}") from None
+        path = f"/{service.full_name}/{method.name}"
+        return open_method(path, request_type.SerializeToString, response.FromString), request
+
+    @contextmanager
+    def _statuses_in_words(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self._endpoint.error(error.code(), error.details()) from None
