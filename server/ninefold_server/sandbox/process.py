@@ -1,0 +1,291 @@
+"""A running program, on pipes that never block the referee, and the interface that starts one."""
+
+import asyncio
+import os
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ninefold_server.model.errors import InputError, UnavailableError
+from ninefold_server.model.game import Reason
+from ninefold_server.sandbox.log import Log
+
+LINE_LIMIT = 64 * 1024
+FLOOD_LINES = 100_000
+FLOOD_BYTES = 16 * 1024 * 1024
+"""The most that a program may print on stdout between two inputs."""
+UNREAD_LIMIT = 1024 * 1024
+"""The most input that may wait for a program that does not read."""
+FULL_SPEED_LOG_BYTES = 64 * 1024 * 1024
+"""Past this, a log is drained slowly, so that an endless one cannot keep a core busy."""
+
+_SLOW_DRAIN_S = 0.01
+_STDOUT_READ = 16 * 1024
+_LOG_READ = 64 * 1024
+_READS_TO_DRAIN = 8
+
+
+class CommandError(InputError):
+    """The command cannot be run, and trying again will not help."""
+
+
+class MachineError(UnavailableError):
+    """This machine could not start a process just now. No bot is to blame."""
+
+
+class Launcher(ABC):
+    """Starts one program, as often as asked."""
+
+    may_reuse = True
+    """False if nothing may be kept between games, so that a process plays only one."""
+    memory_bytes = 0
+    """The limit that its processes run under; 0 if there is none."""
+
+    @abstractmethod
+    async def launch(
+        self, extra_env: Mapping[str, str] | None = None, *, socket: Path | None = None
+    ) -> "Process":
+        """A new process, which the caller must `listen` to and `stop`.
+
+        `socket` is a unix socket that the program must be able to reach, at that same path.
+        Raises CommandError or MachineError.
+        """
+
+
+class Process(ABC):
+    """A program and all that it starts.
+
+    A launcher makes one, starts the program on `child_ends`, and calls `close_child_ends`. Its
+    subclass reports `_exited` when the program itself ends, and `_gone` after `_kill` has worked.
+    """
+
+    def __init__(self) -> None:
+        """Raises OSError if there are no descriptors left."""
+        ends: list[int] = []
+        try:
+            for _ in range(3):
+                ends += os.pipe()
+        except OSError:
+            for end in ends:
+                os.close(end)
+            raise
+        self.child_ends = [ends[0], ends[3], ends[5]]
+        """The program's stdin, stdout and stderr."""
+        self._stdin, self._stdout, self._stderr = self._ends = [ends[1], ends[2], ends[4]]
+        for end in self._ends:
+            os.set_blocking(end, False)
+        self.log = Log()
+        """Where stderr goes. It may be replaced, as between games."""
+        self.partial_line = b""
+        """What it has printed since its last line break."""
+        self.returncode: int | None = None
+        """Its exit status, or minus the signal that killed it. None if `stop` came first."""
+        self.ending: tuple[Reason, str] | None = None
+        """Why it can play no more, with words that follow the bot's name."""
+        self._loop = asyncio.get_running_loop()
+        self._on_line: Callable[[bytes], None] | None = None
+        self._on_end: Callable[[Reason, str], None] | None = None
+        self._unread = bytearray()
+        self._lines_heard = self._bytes_heard = 0
+        self._stopped = False
+        self._over, self._all_gone = asyncio.Event(), asyncio.Event()
+
+    def listen(
+        self, on_line: Callable[[bytes], None] | None, on_end: Callable[[Reason, str], None]
+    ) -> None:
+        """Starts reading. Neither callback is called before this returns, or after `stop`.
+
+        `on_line` gets each line of stdout that is not empty; without it, stdout joins the log.
+        `on_end` gets `ending`, once, after the last line.
+        """
+        self._on_line, self._on_end = on_line, on_end
+        self._watch_log(self._stderr)
+        if on_line is None:
+            self._watch_log(self._stdout)
+        else:
+            self._loop.add_reader(self._stdout, self._read_lines)
+        if self.returncode is not None:
+            self._loop.call_soon(self._exited, self.returncode)
+
+    def write(self, data: bytes) -> None:
+        """Sends input. What the pipe has no room for is sent later."""
+        if self._stopped or self.ending:
+            return
+        self._lines_heard = self._bytes_heard = 0
+        if not self._unread:
+            try:
+                written = os.write(self._stdin, data)
+            except BlockingIOError:
+                written = 0
+            except BrokenPipeError:
+                return  # Its exit or its silence will tell.
+            if written == len(data):
+                return
+            data = data[written:]
+            self._loop.add_writer(self._stdin, self._write_unread)
+        if len(self._unread) + len(data) <= UNREAD_LIMIT:
+            self._unread += data
+        else:
+            cause = f"left over {UNREAD_LIMIT >> 20} MB of its input unread"
+            self._loop.call_soon(self._end, Reason.LIMIT, cause)
+
+    def drain_log(self) -> None:
+        """Reads what has already reached the log's pipes."""
+        if not self._stopped:
+            for end in [self._stderr] if self._on_line else [self._stdout, self._stderr]:
+                for _ in range(_READS_TO_DRAIN):
+                    if not self._read_log(end):
+                        break
+
+    def stop(self) -> None:
+        """Kills it and everything that it started. It may be called again."""
+        if not self._stopped:
+            self.drain_log()
+            self._stopped = True
+            self._on_line = self._on_end = None
+            self._loop.remove_writer(self._stdin)
+            self._loop.remove_reader(self._stdout)
+            self._loop.remove_reader(self._stderr)
+            self._over.set()
+            self._kill()
+
+    async def close(self, patience_s: float = 0) -> None:
+        """Gives it so long to exit by itself, stops it, and waits until all of it is gone."""
+        try:
+            if patience_s:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(patience_s):
+                        await self._over.wait()
+        finally:
+            self.stop()
+        await self._all_gone.wait()
+
+    def pause(self) -> None:  # noqa: B027 - optional
+        """Its turn is over. A sandbox gives it no processor time until `resume`."""
+
+    def resume(self) -> None:  # noqa: B027 - optional
+        """It is about to be sent something."""
+
+    def cpu_ms(self) -> float | None:
+        """The processor time of its whole life, where that is measured."""
+        return None
+
+    def limit_passed(self) -> str | None:
+        """A limit that it ran into, in words that follow the bot's name."""
+        return None
+
+    @abstractmethod
+    def send_signal(self, number: int) -> None:
+        """Signals the program and its process group, as a terminal would."""
+
+    @abstractmethod
+    def _kill(self) -> None:
+        """Starts to kill the whole tree, without blocking. Called once, even after `_exited`."""
+
+    def close_child_ends(self) -> None:
+        while self.child_ends:
+            os.close(self.child_ends.pop())
+
+    def _exited(self, returncode: int) -> None:
+        if self._stopped:
+            return
+        self.returncode = returncode
+        if self._on_end is None:
+            self._over.set()
+            return
+        for _ in range(_READS_TO_DRAIN):
+            if self.ending or not self._on_line or not self._read_lines():
+                break
+        if self.partial_line and self._on_line and not self.ending:
+            line, self.partial_line = self.partial_line, b""
+            self._on_line(line)
+        if limit := self.limit_passed():
+            self._end(Reason.LIMIT, limit)
+        else:
+            self._end(Reason.CRASH, describe_exit(returncode))
+
+    def _gone(self) -> None:
+        # Not sooner: many bots spin or flood at the end of their input.
+        self.close_child_ends()
+        while self._ends:
+            os.close(self._ends.pop())
+        self._all_gone.set()
+
+    def _end(self, reason: Reason, cause: str) -> None:
+        if self.ending or self._stopped:
+            return
+        self.ending = reason, cause
+        self.drain_log()
+        self._loop.remove_reader(self._stdout)
+        self._over.set()
+        if self._on_end:
+            self._on_end(reason, cause)
+
+    def _read_lines(self) -> bool:
+        """False if there was nothing to read."""
+        try:
+            data = os.read(self._stdout, _STDOUT_READ)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._loop.remove_reader(self._stdout)
+            return False
+        lines = data.splitlines()
+        self._lines_heard += len(lines)
+        self._bytes_heard += len(data)
+        if self.partial_line:
+            lines[0] = self.partial_line + lines[0]
+            self.partial_line = b""
+            if len(lines[0]) > LINE_LIMIT:
+                self.partial_line = lines[0]
+                self._end(Reason.LIMIT, f"printed a line of over {LINE_LIMIT >> 10} kB")
+                return True
+        if data[-1] not in b"\r\n":
+            self.partial_line = lines.pop()
+        for line in lines:
+            if line and self._on_line:
+                self._on_line(line)
+        if self._lines_heard > FLOOD_LINES or self._bytes_heard > FLOOD_BYTES:
+            limits = f"{FLOOD_LINES:,} lines or {FLOOD_BYTES >> 20} MB"
+            self._end(Reason.LIMIT, f"flooded stdout with over {limits} between two inputs")
+        return True
+
+    def _watch_log(self, end: int) -> None:
+        if not self._stopped:
+            self._loop.add_reader(end, self._read_log, end)
+
+    def _read_log(self, end: int) -> bool:
+        try:
+            data = os.read(end, _LOG_READ)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._loop.remove_reader(end)
+            return False
+        self.log.add(data)
+        if self.log.size > FULL_SPEED_LOG_BYTES and self._loop.remove_reader(end):
+            self._loop.call_later(_SLOW_DRAIN_S, self._watch_log, end)
+        return True
+
+    def _write_unread(self) -> None:
+        try:
+            del self._unread[: os.write(self._stdin, self._unread)]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unread.clear()
+        if not self._unread:
+            self._loop.remove_writer(self._stdin)
+
+
+def describe_exit(returncode: int) -> str:
+    """How a program ended, in words that follow its name."""
+    if returncode >= 0:
+        return f"exited with status {returncode}"
+    try:
+        name = signal.Signals(-returncode).name
+    except ValueError:
+        return f"was killed by signal {-returncode}"
+    return f"was killed by {name} ({signal.strsignal(-returncode)})"
