@@ -1,0 +1,1 @@
+"""Bots that speak the Play protocol, whether remote or launched here."""

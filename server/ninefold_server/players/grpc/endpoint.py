@@ -1,0 +1,95 @@
+"""A private Play server for bots that are launched here, each with a token of its own."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ninefold_server.model.errors import ReplacedError, TokenError
+from ninefold_server.model.game import Version
+from ninefold_server.model.hello import Hello
+from ninefold_server.players.grpc.instance import Instance
+from ninefold_server.players.grpc.servicer import PlayServicer
+from ninefold_server.wire.calls import new_server
+
+_MOST_STREAMS = 4096
+_MOST_STREAMS_A_BOT = 16
+
+
+@dataclass(frozen=True)
+class Invitation:
+    """For one launch of one bot."""
+
+    version: Version
+    token: str
+    environment: dict[str, str]
+    """What the program needs to find the endpoint."""
+    instance: asyncio.Future[Instance]
+    """Done when the program has said hello."""
+
+
+class PrivateEndpoint:
+    """Listens on a free loopback port, or on a unix socket. Use it with `async with`."""
+
+    def __init__(self, socket: Path | None = None, *, heartbeat_ms: int = 5000) -> None:
+        """`heartbeat_ms` is 0 for bots that are paused off their turn."""
+        self._socket = socket
+        self._heartbeat_ms = heartbeat_ms
+        self._invitations: dict[str, Invitation] = {}
+
+    async def __aenter__(self) -> Self:
+        self._server = new_server()
+        servicer = PlayServicer(
+            self, most_streams=_MOST_STREAMS, most_streams_a_bot=_MOST_STREAMS_A_BOT
+        )
+        servicer.add_to(self._server)
+        if self._socket:
+            self.address = f"unix:{self._socket}"
+            self._server.add_insecure_port(self.address)
+        else:
+            self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        await self._server.start()
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        await self._server.stop(None)
+
+    def invite(self, version: Version) -> Invitation:
+        token = secrets.token_hex(16)
+        environment = {
+            "NINEFOLD_SERVER": self.address,
+            "NINEFOLD_TOKEN": token,
+            "NINEFOLD_TLS": "",
+            "NINEFOLD_TLS_CA": "",
+        }
+        instance = asyncio.get_running_loop().create_future()
+        self._invitations[token] = Invitation(version, token, environment, instance)
+        return self._invitations[token]
+
+    def withdraw(self, invitation: Invitation) -> None:
+        self._invitations.pop(invitation.token, None)
+        if not invitation.instance.cancel() and not invitation.instance.cancelled():
+            invitation.instance.result().dismiss(TokenError("this launch of the bot is over"))
+
+    def bot_for(self, token: str | None, address: str) -> str:
+        # Limits are for each launch: a match may run many copies of one bot.
+        return f"{self._invitation(token).version.bot} ({(token or '')[:4]})"
+
+    async def admit(self, token: str, hello: Hello) -> Instance:
+        invitation = self._invitation(token)
+        if not invitation.instance.done():
+            instance = Instance(
+                invitation.version, hello, games_at_once=1, heartbeat_ms=self._heartbeat_ms
+            )
+            invitation.instance.set_result(instance)
+        instance = invitation.instance.result()
+        if instance.stream and instance.hello.instance_id != hello.instance_id:
+            raise ReplacedError("a launched bot has one instance, and it is connected already")
+        return instance
+
+    def _invitation(self, token: str | None) -> Invitation:
+        invitation = self._invitations.get(token or "")
+        if invitation is None or invitation.instance.cancelled():
+            raise TokenError("send the value of NINEFOLD_TOKEN as 'authorization: Bearer <token>'")
+        return invitation

@@ -1,0 +1,178 @@
+"""One running process of a gRPC bot. It outlives its streams, and so do its games."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ninefold.v1 import play_pb2
+from ninefold_server.model.errors import NinefoldError, ReplacedError, UnavailableError
+from ninefold_server.model.game import Version
+from ninefold_server.model.hello import Hello
+from ninefold_server.players.grpc.pings import Pings
+from ninefold_server.players.grpc.stream import Stream
+from ninefold_server.wire import messages, turns
+
+if TYPE_CHECKING:
+    from ninefold_server.players.grpc.player import GrpcPlayer
+
+OVERDUE_WAIT_S = 5.0
+"""How long an instance that still owes a reply to a finished game is spared new ones."""
+_SILENT_PINGS = 2
+_DEAD_PINGS = 4
+_STUCK_BEATS = 3
+
+
+class Instance:
+    def __init__(
+        self,
+        version: Version,
+        hello: Hello,
+        *,
+        games_at_once: int,
+        heartbeat_ms: int,
+        ladders: Sequence[str] = (),
+    ) -> None:
+        self.version = version
+        self.hello = hello
+        self.games_at_once = games_at_once
+        self.ladders = ladders
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when `stream`, `draining` or `is_ready` may have changed."""
+        self.stream: Stream | None = None
+        self.pings = Pings()
+        self.draining = False
+        self.dismissal: NinefoldError | None = None
+        self.open_turns: dict[str, GrpcPlayer] = {}
+        self._players: dict[GrpcPlayer, None] = {}
+        self._overdue: dict[str, asyncio.TimerHandle] = {}
+        self._missed_results: deque[bytes] = deque(maxlen=games_at_once)
+        self._heartbeat_ms = heartbeat_ms
+        self._heartbeat: asyncio.TimerHandle | None = None
+        self._loop = asyncio.get_running_loop()
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether a game that started now would find the bot listening."""
+        return (
+            self.stream is not None
+            and not self.draining
+            and not self._overdue
+            and self.pings.behind < _SILENT_PINGS
+        )
+
+    @property
+    def games(self) -> int:
+        """Its games whose results are not announced yet."""
+        return len(self._players)
+
+    def attach(self, stream: Stream, *, draining: bool) -> None:
+        if self.dismissal:
+            raise self.dismissal
+        self._close(ReplacedError("a newer stream with the same instance id took over"))
+        self.stream, self.pings = stream, Pings()
+        running = [player for player in self._players if player.is_running]
+        welcome = play_pb2.Welcome(
+            version=messages.version_to_wire(self.version),
+            ladders=self.ladders,
+            games_at_once=self.games_at_once,
+            heartbeat_ms=self._heartbeat_ms,
+            running=[turns.game_started(p.table.setup, p.seat, p.table.moves) for p in running],
+        )
+        stream.send(play_pb2.PlayResponse(welcome=welcome).SerializeToString())
+        while self._missed_results:
+            stream.send(self._missed_results.popleft())
+        for player in list(self.open_turns.values()):
+            player.ask_again()
+        if self._heartbeat_ms:
+            self._beat(stream, stream.writes, 0)
+        self.draining |= draining
+        self._changed()
+
+    def detach(self, stream: Stream) -> None:
+        if self.stream is stream:
+            self._close(None)
+            self._changed()
+
+    def dismiss(self, status: NinefoldError) -> None:
+        """Ends its stream, and refuses later ones, with `status`."""
+        self.dismissal = status
+        self._close(status)
+        self._changed()
+
+    def receive(self, request: play_pb2.PlayRequest) -> int:
+        """Acts on a message. Returns how many of its replies were rejected."""
+        rejected = 0
+        for reply in request.replies:
+            if player := self.open_turns.pop(reply.turn_id, None):
+                player.answer(reply)
+            else:
+                self._reject(reply.turn_id)
+                rejected += 1
+        if request.HasField("pong"):
+            was_silent = self.pings.behind >= _SILENT_PINGS
+            self.pings.answer(request.pong.id, self._loop.time() * 1000)
+            if was_silent:
+                self._changed()
+        if request.drain and not self.draining:
+            self.draining = True
+            self._changed()
+        return rejected
+
+    def join(self, player: GrpcPlayer) -> None:
+        self._players[player] = None
+
+    def abandon_turn(self, turn_id: str) -> None:
+        """Its game ended. The bot may still be thinking, and would be late in a new game."""
+        if self.open_turns.pop(turn_id, None):
+            self._overdue[turn_id] = self._loop.call_later(OVERDUE_WAIT_S, self._settle, turn_id)
+
+    def leave(self, player: GrpcPlayer, finished: bytes) -> None:
+        self._players.pop(player, None)
+        if self.stream:
+            self.stream.send(finished)
+        else:
+            self._missed_results.append(finished)
+        if self.draining or not self.stream:
+            self._changed()
+
+    def _reject(self, turn_id: str) -> None:
+        if turn_id in self._overdue:
+            cause = "its game ended before this reply came"
+            self._settle(turn_id)
+        elif turn_id:
+            cause = "no open turn has this id: it was answered before, or its game has ended"
+        else:
+            cause = "the reply has no turn_id; copy it from the turn"
+        if self.stream:
+            self.stream.send(turns.write_rejection(turn_id[:100], cause))
+
+    def _settle(self, turn_id: str) -> None:
+        self._overdue.pop(turn_id).cancel()
+        self._changed()
+
+    def _beat(self, stream: Stream, writes_before: int, stuck_beats: int) -> None:
+        stuck_beats = stuck_beats + 1 if stream.is_writing and stream.writes == writes_before else 0
+        if stuck_beats > _STUCK_BEATS and not self._players:
+            stream.drop_unread()
+        elif self.pings.behind >= _DEAD_PINGS and not self._players:
+            stream.end(UnavailableError("the bot stopped answering pings; reconnect"))
+        else:
+            stream.send(turns.write_ping(self.pings.send(self._loop.time() * 1000)))
+            self._heartbeat = self._loop.call_later(
+                self._heartbeat_ms / 1000, self._beat, stream, stream.writes, stuck_beats
+            )
+
+    def _changed(self) -> None:
+        if self.draining and not self._players:
+            self._close(None)
+        self.on_change()
+
+    def _close(self, status: NinefoldError | None) -> None:
+        if self._heartbeat:
+            self._heartbeat.cancel()
+        if self.stream:
+            self.stream.end(status)
+            self.stream = None

@@ -1,0 +1,66 @@
+"""What every gRPC server here has in common: its options, tokens and statuses."""
+
+from typing import Any, TypeAlias
+
+import grpc
+
+from ninefold_server.model import errors
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+
+MESSAGE_LIMIT = 1 << 20
+
+_STATUSES: dict[type, grpc.StatusCode] = {
+    errors.InputError: grpc.StatusCode.INVALID_ARGUMENT,
+    errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
+    errors.NameTakenError: grpc.StatusCode.ALREADY_EXISTS,
+    errors.TokenError: grpc.StatusCode.UNAUTHENTICATED,
+    errors.NotAllowedError: grpc.StatusCode.PERMISSION_DENIED,
+    errors.LimitError: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    errors.StateError: grpc.StatusCode.FAILED_PRECONDITION,
+    errors.ReplacedError: grpc.StatusCode.ABORTED,
+    errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
+}
+# Clients refuse metadata over 8 kB, and a status message grows when it is escaped.
+_DETAILS_LIMIT = 2000
+
+
+def new_server() -> grpc.aio.Server:
+    return grpc.aio.server(
+        options=[
+            # Otherwise two servers silently share a port.
+            ("grpc.so_reuseport", 0),
+            ("grpc.max_receive_message_length", MESSAGE_LIMIT),
+            # Finds a peer that vanished, yet outlasts one that thinks on its only thread.
+            ("grpc.keepalive_time_ms", 30_000),
+            ("grpc.keepalive_timeout_ms", 150_000),
+            ("grpc.http2.ping_timeout_ms", 150_000),
+            ("grpc.keepalive_permit_without_calls", 1),
+            ("grpc.http2.max_pings_without_data", 0),
+            ("grpc.http2.min_ping_interval_without_data_ms", 500),
+            # After a restart every bot calls at once; the defaults drop calls past 1,000.
+            ("grpc.server.max_pending_requests", 20_000),
+            ("grpc.server.max_pending_requests_hard_limit", 30_000),
+        ]
+    )
+
+
+def bearer_token(context: Context) -> str | None:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.strip().partition(" ")
+            if scheme.lower() != "bearer":
+                raise errors.TokenError("the authorization metadata must read 'Bearer <token>'")
+            return token.strip() or None
+    return None
+
+
+def peer_address(context: Context) -> str:
+    """Without the port, which differs for each connection."""
+    return context.peer().rpartition(":")[0]
+
+
+def set_status(context: Context, error: errors.NinefoldError) -> None:
+    known = (_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+    context.set_code(next(known, grpc.StatusCode.INTERNAL))
+    context.set_details(str(error).encode()[:_DETAILS_LIMIT].decode(errors="ignore"))

@@ -1,0 +1,121 @@
+"""The model as protobuf messages, and back."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, fields
+
+from ninefold.rules import Move, Result, Seat, get_rules
+from ninefold.v1 import game_pb2, game_service_pb2, ladder_service_pb2
+from ninefold_server.model.clock import Clock
+from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
+from ninefold_server.model.standing import Standing
+
+SEATS = {Seat.FIRST: game_pb2.SEAT_FIRST, Seat.SECOND: game_pb2.SEAT_SECOND}
+RESULTS = {result: getattr(game_pb2, f"GAME_RESULT_{result.name}") for result in Result}
+REASONS = {reason: getattr(game_pb2, f"END_REASON_{reason.name}") for reason in Reason}
+PURPOSES = {purpose: getattr(game_service_pb2, f"PURPOSE_{purpose.name}") for purpose in Purpose}
+KINDS = {
+    Kind.LOCAL: game_pb2.BOT_KIND_UNSPECIFIED,
+    Kind.REMOTE: game_pb2.BOT_KIND_REMOTE,
+    Kind.HOSTED: game_pb2.BOT_KIND_HOSTED,
+    Kind.HOUSE: game_pb2.BOT_KIND_HOUSE,
+}
+SEATS_FROM_WIRE = {number: seat for seat, number in SEATS.items()}
+RESULTS_FROM_WIRE = {number: result for result, number in RESULTS.items()}
+REASONS_FROM_WIRE = {number: reason for reason, number in REASONS.items()}
+PURPOSES_FROM_WIRE = {number: purpose for purpose, number in PURPOSES.items()}
+KINDS_FROM_WIRE = {number: kind for kind, number in KINDS.items()}
+
+
+def moves_to_wire(moves: Iterable[Move]) -> list[game_pb2.Move]:
+    return [game_pb2.Move(row=row, column=column) for row, column in moves]
+
+
+def moves_from_wire(moves: Iterable[game_pb2.Move]) -> list[Move]:
+    return [(move.row, move.column) for move in moves]
+
+
+def clock_to_wire(clock: Clock) -> game_pb2.Clock:
+    return game_pb2.Clock(**asdict(clock))
+
+
+def clock_from_wire(clock: game_pb2.Clock) -> Clock:
+    return Clock(**{field.name: getattr(clock, field.name) for field in fields(Clock)})
+
+
+def version_to_wire(version: Version) -> game_pb2.BotVersion:
+    return game_pb2.BotVersion(bot=version.bot, label=version.label, kind=KINDS[version.kind])
+
+
+def version_from_wire(version: game_pb2.BotVersion) -> Version:
+    return Version(version.bot, version.label, KINDS_FROM_WIRE.get(version.kind, Kind.LOCAL))
+
+
+def standing_to_wire(standing: Standing) -> ladder_service_pb2.Standing:
+    values = {field.name: getattr(standing, field.name) for field in fields(Standing)}
+    return ladder_service_pb2.Standing(**values | {"version": version_to_wire(standing.version)})
+
+
+def standing_from_wire(standing: ladder_service_pb2.Standing) -> Standing:
+    values = {field.name: getattr(standing, field.name) for field in fields(Standing)}
+    return Standing(**values | {"version": version_from_wire(standing.version)})
+
+
+def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:
+    setup = record.setup
+    message = game_service_pb2.GameRecord(
+        id=setup.id,
+        purpose=PURPOSES[setup.purpose],
+        ladder=setup.ladder,
+        competition=setup.competition,
+        pair=setup.pair,
+        attempt=setup.attempt,
+        place=setup.place,
+        hidden=setup.hidden,
+        rules=setup.rules.id,
+        first=version_to_wire(setup.versions[0]),
+        second=version_to_wire(setup.versions[1]),
+        clock=clock_to_wire(setup.clock),
+        opening_length=len(setup.opening),
+        moves=moves_to_wire(record.moves),
+        charged_ms=record.charged_ms,
+        credited_ms=record.credited_ms,
+        cpu_ms=record.cpu_ms,
+        comments=record.comments,
+        result=RESULTS[record.result],
+        reason=REASONS[record.reason],
+        explanation=record.explanation,
+    )
+    message.start_time.FromMilliseconds(round(record.started_at * 1000))
+    message.end_time.FromMilliseconds(round(record.ended_at * 1000))
+    return message
+
+
+def record_from_wire(message: game_service_pb2.GameRecord) -> GameRecord:
+    moves = moves_from_wire(message.moves)
+    setup = GameSetup(
+        id=message.id,
+        purpose=PURPOSES_FROM_WIRE[message.purpose],
+        ladder=message.ladder,
+        competition=message.competition,
+        pair=message.pair,
+        attempt=message.attempt,
+        place=message.place,
+        hidden=message.hidden,
+        rules=get_rules(message.rules),
+        versions=(version_from_wire(message.first), version_from_wire(message.second)),
+        clock=clock_from_wire(message.clock),
+        opening=tuple(moves[: message.opening_length]),
+    )
+    return GameRecord(
+        setup=setup,
+        moves=moves,
+        result=RESULTS_FROM_WIRE[message.result],
+        reason=REASONS_FROM_WIRE[message.reason],
+        explanation=message.explanation,
+        charged_ms=list(message.charged_ms),
+        credited_ms=list(message.credited_ms),
+        cpu_ms=list(message.cpu_ms),
+        comments=dict(sorted(message.comments.items())),
+        started_at=message.start_time.ToMilliseconds() / 1000,
+        ended_at=message.end_time.ToMilliseconds() / 1000,
+    )
