@@ -54,7 +54,10 @@ class IllegalMoveError(ValueError):
 
 
 class Position(ABC):
-    """A state of a game. It never changes: `play` returns a new one."""
+    """A state of a game. It never changes: `play` returns a new one.
+
+    Positions are equal if the same play can follow, whatever the order of the moves so far.
+    """
 
     __slots__ = ("last_move", "ply", "result", "seat")
 
@@ -81,6 +84,30 @@ class Position(ABC):
     @abstractmethod
     def at(self, cell: Move) -> Seat | None:
         """Who holds a cell."""
+
+    def view(self) -> tuple[range, range]:
+        """The rows and columns to draw: all of them, or with no edge, a part around the stones."""
+        everything = range(self.rules.size or 0)
+        return everything, everything
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.rules.id} at ply {self.ply}: {self._status()}>"
+
+    def __str__(self) -> str:
+        rows, columns = self.view()
+        side, width = (max(len(str(number)) for number in numbers) for numbers in (rows, columns))
+        lines = [" ".join([" " * side, *(f"{column:>{width}}" for column in columns)])]
+        for row in rows:
+            holders = (self.at((row, column)) for column in columns)
+            marks = ("." if holder is None else holder.mark for holder in holders)
+            lines.append(" ".join([f"{row:>{side}}", *(mark.rjust(width) for mark in marks)]))
+        return "\n".join([*lines, self._status()])
+
+    def _status(self) -> str:
+        if self.result is None:
+            return f"{self.seat.mark} to move"
+        winner = self.result.winner
+        return "drawn" if winner is None else f"{winner.mark} won"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ninefold.rules.base import SEATS, IllegalMoveError, Move, Position, Result,
 COORDINATE_LIMIT = 1_000_000
 """How far from (0, 0) a stone may be on a board with no edge."""
 
+_LEAST_VIEW, _MOST_VIEW = 9, 21
 _NEAR = tuple((row, column) for row in range(-2, 3) for column in range(-2, 3))
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
@@ -32,6 +33,18 @@ def _rays(cell: Move, reach: int) -> tuple[tuple[tuple[Move, ...], ...], ...]:
         )
         for down, right in _DIRECTIONS
     )
+
+
+def _view_along(coordinates: Sequence[int], focus: int) -> range:
+    """Two cells past the outermost stones, or if that is too long, the part around `focus`."""
+    low, high = min(coordinates) - 2, max(coordinates) + 2
+    length = min(max(high - low + 1, _LEAST_VIEW), _MOST_VIEW)
+    if length > high - low:
+        first = (low + high + 1 - length) // 2
+    else:
+        first = min(max(focus - length // 2, low), high + 1 - length)
+    first = min(max(first, -COORDINATE_LIMIT), COORDINATE_LIMIT + 1 - length)
+    return range(first, first + length)
 
 
 @dataclass(frozen=True)
@@ -117,6 +130,35 @@ class LinePosition(Position):
 
     def at(self, cell: Move) -> Seat | None:
         return self._stones.get(cell)
+
+    def view(self) -> tuple[range, range]:
+        if self._rules.size is not None:
+            return super().view()
+        rows, columns = zip(*self._stones or [(0, 0)], strict=True)
+        return _view_along(rows, rows[-1]), _view_along(columns, columns[-1])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LinePosition):
+            return NotImplemented
+        return (self._stones, self.result, self._rules) == (
+            other._stones,
+            other.result,
+            other._rules,
+        )
+
+    def __hash__(self) -> int:
+        # Python hashes -1 and -2 alike, so the cells are numbered from a corner.
+        return hash(
+            frozenset(
+                [
+                    (row + COORDINATE_LIMIT, column + COORDINATE_LIMIT, seat)
+                    for (row, column), seat in self._stones.items()
+                ]
+            )
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return LinePosition, (self._rules, self._stones, self.last_move, self.result, None)
 
     def _near_cells(self) -> dict[Move, None]:
         """Empty cells within two of a stone, grown from the last position's where it had them."""

@@ -145,7 +145,7 @@ class UltimatePosition(Position):
             closed |= 1 << board
         changed = won != self._own_won or closed != self._closed
         result = self._judge(won, closed) if changed else None
-        forced = None if closed >> cell & 1 else cell
+        forced = None if closed >> cell & 1 or result is not None else cell
         return UltimatePosition(
             rules, taken ^ own, taken, other_won, won, closed, forced, self.ply + 1, move, result
         )
@@ -163,6 +163,23 @@ class UltimatePosition(Position):
         if self._other_won >> board & 1:
             return Result.win_for(self.seat.other)
         return Result.DRAW if self._closed >> board & 1 else None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, UltimatePosition):
+            return NotImplemented
+        return self._state() == other._state() and self._rules == other._rules
+
+    def __hash__(self) -> int:
+        return hash(self._state())
+
+    def _state(self) -> tuple[int, ...]:
+        forced = 9 if self.forced_board is None else self.forced_board
+        return self._own, self._taken, self._own_won, self._other_won, forced
+
+    def _status(self) -> str:
+        if self.forced_board is None:
+            return super()._status()
+        return f"{super()._status()} in the {_BOARD_NAMES[self.forced_board]} board"
 
     def _judge(self, won: int, closed: int) -> Result | None:
         """The result once the seat to move has made these boards its own and closed."""

@@ -1,0 +1,76 @@
+"""Wins at once, else avoids losing at once, else follows a rule of thumb.
+
+It anchors the rating scale, so it shares no judgement with the searching bots, which may change.
+"""
+
+from functools import partial
+from random import Random
+
+from ninefold.rules import LinePosition, Move, Position, Result, UltimatePosition
+from ninefold_server.players.house.chance import best_of
+
+_WINS = 1_000_000
+_LOSES = 10_000
+_DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+def greedy_move(position: Position, rng: Random) -> Move:
+    if isinstance(position, UltimatePosition):
+        return best_of(position.legal_moves(), partial(_ultimate_merit, position), rng)
+    assert isinstance(position, LinePosition)
+    return best_of(_cells_beside_stones(position), partial(_line_merit, position), rng)
+
+
+def _ultimate_merit(position: UltimatePosition, move: Move) -> int:
+    """Takes a small board, gives none away, and allows no free move."""
+    after, won = position.play(move), Result.win_for(position.seat)
+    lost = Result.win_for(after.seat)
+    if after.result is not None:
+        return {won: _WINS, lost: -_WINS}.get(after.result, 0)
+    gives_board = False
+    for reply in after.legal_moves():
+        answered = after.play(reply)
+        if answered.result is lost:
+            return -_LOSES
+        gives_board = gives_board or _took_board(after, answered, reply)
+    return 3 * _took_board(position, after, move) - 2 * gives_board - (after.forced_board is None)
+
+
+def _took_board(before: UltimatePosition, after: UltimatePosition, move: Move) -> bool:
+    board = move[0] // 3 * 3 + move[1] // 3
+    result = after.board_result(board)
+    return result not in (None, Result.DRAW) and before.board_result(board) is None
+
+
+def _cells_beside_stones(position: LinePosition) -> list[Move]:
+    """No other cell can win, block or lengthen a run."""
+    rules, legal = position.rules, position.legal_moves()
+    if not position.stones:
+        return [((rules.size or 0) // 2,) * 2]
+    beside = {
+        (row + down, column + right)
+        for row, column in position.stones
+        for down in (-1, 0, 1)
+        for right in (-1, 0, 1)
+    }
+    return [cell for cell in legal if cell in beside]
+
+
+def _line_merit(position: LinePosition, move: Move) -> int:
+    """Lengthens its own runs and cuts the opponent's, the longest first."""
+    rules, at, merit = position.rules, position.at, 0
+    for down, right in _DIRECTIONS:
+        runs = [0, 0]
+        for way in (1, -1):
+            cell = move[0] + down * way, move[1] + right * way
+            holder = at(cell)
+            while holder is not None and at(cell) is holder:
+                runs[holder] += 1
+                cell = cell[0] + down * way, cell[1] + right * way
+        for seat, run in enumerate(runs):
+            own = seat == position.seat
+            if run + 1 < rules.line_length:
+                merit += (4**run - 1) * (3 if own else 2)
+            elif run + 1 == rules.line_length or not rules.exact:
+                merit += _WINS if own else _LOSES
+    return merit

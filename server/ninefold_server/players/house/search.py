@@ -1,0 +1,100 @@
+"""Alpha-beta search that deepens until a fixed amount of work is spent."""
+
+from contextlib import suppress
+from operator import attrgetter
+from random import Random
+
+from ninefold.rules import LinePosition, Move, Position, UltimatePosition
+from ninefold_server.players.house.chance import any_of
+from ninefold_server.players.house.line_node import line_root
+from ninefold_server.players.house.node import WIN, Node
+from ninefold_server.players.house.ultimate_node import ultimate_root
+
+_CERTAIN = WIN // 2
+_DEEPEST = 40
+_by_value = attrgetter("value")
+
+
+def searched_move(position: Position, rng: Random, *, work: int) -> Move:
+    root: Node
+    if isinstance(position, UltimatePosition):
+        root = ultimate_root(position)
+    else:
+        assert isinstance(position, LinePosition)
+        root = line_root(position)
+    moves = root.moves() or position.legal_moves()
+    if len(moves) == 1:
+        return moves[0]
+    children = [root.after(move) for move in moves]
+    if wins := [child.move for child in children if child.value == position.ply + 1 - WIN]:
+        return any_of(wins, rng)
+    search = _Search(work - root.CHILD_WORK * len(children))
+    return search.best(children, {move: int(rng.random() * root.NEAR_TIE) for move in moves})
+
+
+class _OutOfWorkError(Exception):
+    pass
+
+
+class _Search:
+    """Keeps its tree, so each round tries first what the round before found best."""
+
+    def __init__(self, work: int) -> None:
+        self._work = work
+
+    def best(self, children: list[Node], luck: dict[Move, int]) -> Move:
+        """`luck` is added to each move's value, unless that is certain."""
+        children.sort(key=lambda child: child.value - luck[child.move])
+        best = children[0]
+        with suppress(_OutOfWorkError):
+            for depth in range(1, _DEEPEST):
+                most = -2 * WIN
+                for child in children:
+                    bonus = luck[child.move]
+                    value = -self._value(child, depth, -2 * WIN, bonus - most)
+                    if abs(value) < _CERTAIN:
+                        value += bonus
+                    if value > most:
+                        best, most = child, value
+                if abs(most) > _CERTAIN or all(child.decided for child in children):
+                    break
+                children.sort(key=lambda child: (child is not best, child.value))
+        return best.move
+
+    def _value(self, node: Node, depth: int, alpha: int, beta: int) -> int:
+        if node.decided or (depth <= 0 and not node.forced):
+            return node.value
+        if self._work < 0:
+            raise _OutOfWorkError
+        children = node.children
+        if children is None:
+            self._work -= node.MOVES_WORK
+            node.children = children = []
+            node.untried = [*reversed(node.moves())]
+        untried = node.untried
+        if not node.forced:
+            depth -= 1
+        if depth > 0:
+            # A good order saves more below than it costs to estimate every child here.
+            while untried:
+                self._work -= node.CHILD_WORK
+                children.append(node.after(untried.pop()))
+        children.sort(key=_by_value)
+
+        most, tried = -2 * WIN, 0
+        while most < beta:
+            if tried == len(children):
+                if not untried:
+                    break
+                self._work -= node.CHILD_WORK
+                children.append(node.after(untried.pop()))
+            value = -self._value(children[tried], depth, -beta, -alpha)
+            tried += 1
+            if value > most:
+                most = value
+                if value > alpha:
+                    alpha = value
+        self._work -= tried
+        if tried:
+            node.value = most
+        return node.value
