@@ -1,1 +1,3 @@
 """Elo from results. No I/O."""
+
+PROVISIONAL_BELOW_GAMES = 100

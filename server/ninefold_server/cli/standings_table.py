@@ -1,0 +1,103 @@
+"""Standings for a terminal, a script and a spreadsheet."""
+
+import csv
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ninefold_server.model.game import Kind
+from ninefold_server.model.standing import Standing
+from ninefold_server.model.text import printable
+from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
+
+COLUMNS = (
+    *("rank", "bot", "version", "elo", "low", "high", "games", "wins", "draws", "losses"),
+    *("provisional", "kind", "pool"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def standings_table(standings: Sequence[Standing], title: str) -> RenderableType:
+    parts: list[RenderableType] = [Text(printable(title), style="bold")] if title else []
+    if not standings:
+        return Group(*parts, Text("No rated games yet."))
+    pools = [list(rows) for _, rows in groupby(standings, key=lambda row: row.pool)]
+    for rows in pools:
+        if len(pools) > 1:
+            parts.append(Text(f"\nPool {rows[0].pool}"))
+        parts.append(_pool_table(rows))
+    if any(row.provisional for row in standings):
+        note = f"? provisional: under {PROVISIONAL_BELOW_GAMES} rated games"
+        parts.append(Text(note, style="dim"))
+    if len(pools) > 1:
+        parts.append(Text("No games link the pools: do not compare their ratings.", style="dim"))
+    return Group(*parts)
+
+
+def standing_to_json(standing: Standing) -> dict[str, object]:
+    # Adding 0.0 turns -0.0 into 0.0.
+    return {
+        "rank": standing.rank,
+        "bot": standing.version.bot,
+        "version": standing.version.label,
+        "elo": round(standing.elo, 1) + 0.0,
+        "low": round(standing.low, 1) + 0.0,
+        "high": round(standing.high, 1) + 0.0,
+        "games": standing.games,
+        "wins": standing.wins,
+        "draws": standing.draws,
+        "losses": standing.losses,
+        "provisional": standing.provisional,
+        "kind": standing.version.kind.value,
+        "pool": standing.pool,
+    }
+
+
+def print_standings_csv(standings: Iterable[Standing]) -> None:
+    print_csv(COLUMNS, map(standing_to_json, standings))
+
+
+def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_csv_cell(row[column]) for column in columns] for row in rows)
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _pool_table(rows: Sequence[Standing]) -> Table:
+    versions = [
+        f"{row.version.label} (hosted)".lstrip()
+        if row.version.kind is Kind.HOSTED
+        else row.version.label
+        for row in rows
+    ]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("#", justify="right", no_wrap=True)
+    # Only names fold when the terminal is narrow, so that no figure is ever cut.
+    for heading in ("Bot", "Version") if any(versions) else ("Bot",):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Elo ", "95%", "Games", "Won", "Drawn", "Lost"):
+        table.add_column(Text(heading), justify="right", no_wrap=True)
+    for row, version in zip(rows, versions, strict=True):
+        names = [row.version.bot, version][: len(table.columns) - 7]
+        table.add_row(
+            str(row.rank),
+            *(Text(printable(name)) for name in names),
+            f"{round(row.elo)}{'?' if row.provisional else ' '}",
+            f"±{round((row.high - row.low) / 2)}",
+            *map(str, (row.games, row.wins, row.draws, row.losses)),
+        )
+    return table

@@ -1,0 +1,85 @@
+"""Elo fitted to all games at once, on versions that are only numbers."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ninefold_server.rating.curvature import Curvature, Floats, Indexes, pulls
+
+ELO_PER_LOGIT = 400 / math.log(10)
+RATING_PRIOR_ELO = 1000
+FIRST_MOVE_PRIOR_ELO = 200
+LEAST_DISPERSION = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """Each array has an entry for each version."""
+
+    elo: Floats
+    """The mean of each pool is 0."""
+    half_width: Floats
+    """Of the 95% interval, relative to the pool's mean."""
+    pools: Indexes
+    """The lowest-numbered version that games link it to."""
+    first_move_elo: float
+
+
+def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
+    """Each row of `counts` is the first wins, draws and second wins of one (first, second).
+
+    Every version from 0 to `size` - 1 has a game, and none plays itself.
+    """
+    games, points = counts.sum(axis=1), counts[:, 0] + counts[:, 1] / 2
+    prior_elo = np.append(np.full(size, RATING_PRIOR_ELO), FIRST_MOVE_PRIOR_ELO)
+    priors = (ELO_PER_LOGIT / prior_elo) ** 2
+
+    def judge(logits: Floats) -> tuple[float, Floats]:
+        """The log posterior, and the first seat's expected scores."""
+        lead = np.clip(logits[first] - logits[second] + logits[-1], -500, 500)
+        odds = np.exp(lead)
+        likelihood = (points * lead - games * np.log1p(odds)).sum()
+        return float(likelihood - (priors * logits**2).sum() / 2), odds / (1 + odds)
+
+    logits = np.zeros(size + 1)
+    posterior, expected = judge(logits)
+    for _ in range(100):
+        weights = games * expected * (1 - expected)
+        curvature = Curvature(first, second, weights, priors)
+        gradient = pulls(first, second, points - games * expected, size + 1) - priors * logits
+        step = curvature.solve(gradient)
+        if np.abs(step).max() < 1e-3:
+            logits += step
+            break
+        # A full step can overshoot when results are lopsided.
+        while (trial := judge(logits + step))[0] < posterior - 1e-12 * abs(posterior):
+            step /= 2
+        logits += step
+        posterior, expected = trial
+
+    pools = _pools(size, first, second)
+    by_pool = [
+        np.bincount(pools[first], row, size)[pools] for row in (games, counts[:, 1], weights)
+    ]
+    variances = _dispersion(*by_pool) * curvature.variances(pools)
+    elo = logits * ELO_PER_LOGIT
+    return Fit(elo[:-1], 1.96 * ELO_PER_LOGIT * np.sqrt(variances), pools, float(elo[-1]))
+
+
+def _dispersion(games: Floats, draws: Floats, weights: Floats) -> Floats:
+    """How much less a score varies than it would without draws."""
+    # A few draws do not show that games are seldom won: 3 in that many still could be.
+    floor = np.maximum(LEAST_DISPERSION, 3 / (games + 3))
+    return np.maximum(1 - draws / (4 * weights), floor)
+
+
+def _pools(size: int, first: Indexes, second: Indexes) -> Indexes:
+    """Connected components. Loading scipy for them would take longer than most fits."""
+    roots = np.arange(size)
+    while (apart := roots[first] != roots[second]).any():
+        first, second = roots[first[apart]], roots[second[apart]]
+        np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
+        while ((higher := roots[roots]) != roots).any():
+            roots = higher
+    return roots
