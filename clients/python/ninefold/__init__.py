@@ -9,14 +9,24 @@ from typing import TYPE_CHECKING
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
-__all__ = ["ArenaError", "Client"]
+__all__ = ["RESIGN", "ArenaError", "Client", "Reply", "Turn", "run"]
 
 if TYPE_CHECKING:
+    from ninefold._answer import RESIGN, Reply
     from ninefold._client import Client
     from ninefold._errors import ArenaError
+    from ninefold._run import run
+    from ninefold._turn import Turn
 else:
     # Loaded on first use, so that the rules come without the cost of importing gRPC.
-    _HOMES = {"ArenaError": "_errors", "Client": "_client"}
+    _HOMES = {
+        "RESIGN": "_answer",
+        "ArenaError": "_errors",
+        "Client": "_client",
+        "Reply": "_answer",
+        "Turn": "_turn",
+        "run": "_run",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
