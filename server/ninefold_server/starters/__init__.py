@@ -1,0 +1,1 @@
+"""The starter bots that `ninefold new` writes."""
