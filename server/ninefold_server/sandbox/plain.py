@@ -124,7 +124,7 @@ class PlainProcess(Process):
 
 
 def find_program(word: str) -> str:
-    """The absolute path of a command's first word. Links are kept: some programs read their name."""
+    """The absolute path of a command's first word. Links stay: some programs read their name."""
     word = os.path.expanduser(word)
     if found := shutil.which(word):
         return os.path.join(os.getcwd(), found).replace("/./", "/")

@@ -40,6 +40,8 @@ class Launcher(ABC):
 
     may_reuse = True
     """False if nothing may be kept between games, so that a process plays only one."""
+    has_network = True
+    """False if the program can reach its referee only through a unix socket."""
     memory_bytes = 0
     """The limit that its processes run under; 0 if there is none."""
 
@@ -98,9 +100,14 @@ class Process(ABC):
         """Starts reading. Neither callback is called before this returns, or after `stop`.
 
         `on_line` gets each line of stdout that is not empty; without it, stdout joins the log.
-        `on_end` gets `ending`, once, after the last line.
+        `on_end` gets `ending`, once, after the last line. A later call replaces the callbacks.
         """
+        if self._stopped:
+            return
+        was_listening = self._on_end is not None
         self._on_line, self._on_end = on_line, on_end
+        if was_listening:
+            return
         self._watch_log(self._stderr)
         if on_line is None:
             self._watch_log(self._stdout)

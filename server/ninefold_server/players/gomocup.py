@@ -1,0 +1,234 @@
+"""The Gomocup dialect: Piskvork's protocol for brains. Its x is the column, and comes first."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from ninefold.rules import RULES, LineRules, Rules
+from ninefold_server.model.game import Reason, Version
+from ninefold_server.players.line_player import FLUSH_HINT, LinePlayer, shown, tidied
+from ninefold_server.players.program import (
+    FAREWELL_S,
+    Program,
+    ProgramBot,
+    RulesRefusedError,
+    StartError,
+)
+from ninefold_server.referee.player import Player
+from ninefold_server.sandbox.log import Log
+from ninefold_server.sandbox.process import Process
+
+RESTART_LIMIT_S = 5.0
+"""A brain that ignores RESTART for this long is launched again."""
+MEMORY_BYTES = 350 * 1024 * 1024
+"""What a brain is told where nothing limits it: Gomocup's own figure."""
+
+# Rapfi, for one, reports a missing file with ERROR and then goes on to answer OK.
+_OK_AFTER_ERROR_S = 2.0
+_UNLIMITED_MS = 2147483647
+_PLAIN_MOVES = {b"%d,%d" % (x, y): (y, x) for x in range(20) for y in range(20)}
+_MOVE = re.compile(
+    rb"(SUGGEST\s+)?([+-]?\d{1,9})\s*,\s*([+-]?\d{1,9})(?!\d|[.,]\d)\s*(.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_MISSPELT_MOVE = re.compile(rb"\W*\d+(\W+\d+){0,2}\W*|[a-z]\d{1,2}", re.IGNORECASE)
+_WORD = re.compile(rb"[A-Za-z]*")
+
+
+class GomocupBot(ProgramBot):
+    rules = tuple(
+        rules.id
+        for rules in RULES.values()
+        if isinstance(rules, LineRules) and rules.size and rules.line_length == 5
+    )
+
+    def __init__(self, version: Version, program: Program) -> None:
+        super().__init__(version, program)
+        self._idle: defaultdict[str, list[Process]] = defaultdict(list)
+        """By rule set."""
+        self._knows_restart: bool | None = None
+
+    async def close(self) -> None:
+        for processes in self._idle.values():
+            while processes:
+                self._dismiss(processes.pop())
+        await super().close()
+
+    async def _ready_player(self, rules: Rules, log: Log | None) -> Player:
+        idle = self._idle[rules.id]
+        process = await self._restarted(idle.pop(), log) if idle else None
+        process = process or await self._started(rules, log)
+        return GomocupPlayer(self, process, idle, keeps_log=log is not None)
+
+    def take_back(self, process: Process, idle: list[Process]) -> None:
+        process.listen(_ignore, _ignore)
+        if self.program.launcher.may_reuse and self._knows_restart is not False:
+            idle.append(process)
+        else:
+            self._dismiss(process)
+
+    async def _started(self, rules: Rules, log: Log | None) -> Process:
+        process = await self.program.launch(log)
+        limit_s, command = self.program.startup_limit_s, f"START {rules.size}"
+        greeting = _Greeting(process, command, limit_s, _OK_AFTER_ERROR_S)
+        if await greeting.is_ok(self.program.end):
+            return process
+        reason, cause = process.ending or (Reason.CRASH, "")
+        evidence = self.program.evidence(process, reason)
+        self.program.end(process)
+        if greeting.refusal and not (process.ending and process.returncode):
+            others = ", ".join(id for id in self.rules if RULES[id].size != rules.size)
+            cause = f"answered {command} with {shown(greeting.refusal)}; try --rules {others}"
+            raise RulesRefusedError(reason, cause, evidence)
+        if cause:
+            raise StartError(reason, f"{cause} before it answered {command}", evidence)
+        cause = f"did not answer {command} with OK in {limit_s:g} s"
+        raise StartError(reason, cause, [FLUSH_HINT, *evidence])
+
+    async def _restarted(self, process: Process, log: Log | None) -> Process | None:
+        """Whatever it still had to say about its last game comes before its OK."""
+        process.log = log or Log()
+        if not process.ending:
+            limit_s = self.program.startup_limit_s
+            if not self._knows_restart:
+                limit_s = min(limit_s, RESTART_LIMIT_S)
+            if await _Greeting(process, "RESTART", limit_s, 0).is_ok(self.program.end):
+                self._knows_restart = True
+                return process
+            self._knows_restart = bool(self._knows_restart)
+        self._dismiss(process)
+        return None
+
+    def _dismiss(self, process: Process) -> None:
+        process.listen(_ignore, _ignore)
+        process.resume()
+        process.write(b"END\r\n")
+        self.program.end(process, FAREWELL_S if self.program.launcher.may_reuse else 0)
+
+
+class _Greeting:
+    """One START or RESTART, and the wait for its answer."""
+
+    def __init__(self, process: Process, command: str, limit_s: float, after_error_s: float):
+        self.refusal = b""
+        self._process = process
+        self._after_error_s = after_error_s
+        self._loop = asyncio.get_running_loop()
+        self._answer: asyncio.Future[bool] = self._loop.create_future()
+        self._timer = self._loop.call_later(limit_s, self._fail)
+        process.listen(self._hear, self._fail)
+        process.resume()
+        process.write(f"{command}\r\n".encode())
+
+    async def is_ok(self, end: Callable[[Process], None]) -> bool:
+        """`end` gets the process if the wait is cancelled."""
+        try:
+            return await self._answer
+        except asyncio.CancelledError:
+            end(self._process)
+            raise
+        finally:
+            self._timer.cancel()
+
+    def _hear(self, line: bytes) -> None:
+        word = line if line == b"OK" else _first_word(line)
+        if word == b"OK" and not self._answer.done():
+            self._answer.set_result(True)
+            return
+        self._process.log.add(line + b"\n")
+        if word in (b"ERROR", b"UNKNOWN") and not self.refusal and not self._answer.done():
+            self.refusal = line
+            self._timer.cancel()
+            self._timer = self._loop.call_later(self._after_error_s, self._fail)
+
+    def _fail(self, *_ending: object) -> None:
+        if not self._answer.done():
+            self._answer.set_result(False)
+
+
+class GomocupPlayer(LinePlayer):
+    """Lines that are no move go to the log, as they do in Piskvork, and the wait goes on.
+
+    That holds for ERROR and UNKNOWN too: brains answer INFO with them, and then play.
+    """
+
+    def __init__(self, bot: GomocupBot, process: Process, idle: list[Process], keeps_log: bool):
+        super().__init__(bot.program, process)
+        self._bot, self._idle, self._keeps_log = bot, idle, keeps_log
+        self._has_board = False
+        self._has_bank = False
+
+    def ask(self) -> None:
+        table = self.table
+        if not self._has_board:
+            self._send_turn(self._first_turn())
+            return
+        row, column = table.moves[-1]
+        left_ms = table.banks_ms[self.seat] if self._has_bank else _UNLIMITED_MS
+        self._send_turn(b"INFO time_left %d\r\nTURN %d,%d\r\n" % (left_ms, column, row))
+
+    def _first_turn(self) -> bytes:
+        table, clock, rules = self.table, self.table.setup.clock, self.table.setup.rules
+        self._has_board, self._has_bank = True, bool(clock.bank_ms)
+        # INFO follows START, as in Gomocup's own judge: some brains have no state before it.
+        lines = [
+            f"INFO rule {int(isinstance(rules, LineRules) and rules.exact)}",
+            f"INFO timeout_turn {clock.move_ms or clock.bank_ms}",
+            f"INFO timeout_match {clock.bank_ms}",
+            f"INFO max_memory {self._program.launcher.memory_bytes or MEMORY_BYTES}",
+            "INFO game_type 1",
+            f"INFO time_left {int(table.banks_ms[self.seat]) if clock.bank_ms else _UNLIMITED_MS}",
+        ]
+        cells = [f"{column},{row}" for row, column in table.moves]
+        if not cells:
+            lines.append("BEGIN")
+        elif len(cells) == 1 and not table.setup.opening:
+            lines.append(f"TURN {cells[0]}")
+        else:
+            stones = [f"{cell},{1 + (ply + self.seat) % 2}" for ply, cell in enumerate(cells)]
+            lines += ["BOARD", *stones, "DONE"]
+        return "\r\n".join([*lines, ""]).encode()
+
+    def _hear(self, line: bytes) -> None:
+        if self._on_turn and (move := _PLAIN_MOVES.get(line)):
+            self._answer = line
+            self._play(move)
+        elif not self._on_turn or not self._take_answer(line):
+            self._process.log.add(line + b"\n")
+
+    def _take_answer(self, line: bytes) -> bool:
+        text = tidied(line)
+        if found := _MOVE.match(text):
+            self._answer = line
+            x, y = int(found[2]), int(found[3])
+            if found[1]:
+                self._input = b"PLAY %d,%d\r\n" % (x, y)
+                self._process.write(self._input)
+            else:
+                self._play((y, x), found[4].decode(errors="replace"))
+            return True
+        if _MISSPELT_MOVE.fullmatch(text):
+            self._answer = line
+            self._refuse(line, "a move: write x,y, counting from 0, where x is the column")
+            return True
+        if text and _first_word(text) not in (b"MESSAGE", b"DEBUG", b"OK"):
+            self._answer = line
+        return False
+
+    def _release(self, is_sound: bool) -> None:
+        if not is_sound:
+            self._program.end(self._process)
+            return
+        if self._keeps_log:
+            self._process.drain_log()
+        self._bot.take_back(self._process, self._idle)
+
+
+def _first_word(line: bytes) -> bytes:
+    found = _WORD.match(tidied(line))
+    return found[0].upper() if found else b""
+
+
+def _ignore(*_heard: object) -> None:
+    pass
