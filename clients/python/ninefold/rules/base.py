@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from operator import index
 from typing import Self, TypeAlias
 
 Move: TypeAlias = tuple[int, int]
@@ -51,6 +52,17 @@ class Result(StrEnum):
 
 class IllegalMoveError(ValueError):
     """The rules forbid a move. The message says why."""
+
+
+def as_move(move: Iterable[int]) -> Move:
+    """A plain tuple, from a list or from another library's integers. Raises IllegalMoveError."""
+    try:
+        row, column = move
+        return index(row), index(column)
+    except (TypeError, ValueError):
+        raise IllegalMoveError(
+            f"{move!r:.80} is not a move: a move is two whole numbers, (row, column)"
+        ) from None
 
 
 class Position(ABC):

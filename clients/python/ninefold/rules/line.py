@@ -2,24 +2,44 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import product
 from types import MappingProxyType
 
-from ninefold.rules.base import SEATS, IllegalMoveError, Move, Position, Result, Rules, Seat
+from ninefold.rules.base import (
+    SEATS,
+    IllegalMoveError,
+    Move,
+    Position,
+    Result,
+    Rules,
+    Seat,
+    as_move,
+)
 
 COORDINATE_LIMIT = 1_000_000
 """How far from (0, 0) a stone may be on a board with no edge."""
 
 _LEAST_VIEW, _MOST_VIEW = 9, 21
-_NEAR = tuple((row, column) for row in range(-2, 3) for column in range(-2, 3))
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
 @cache
 def _all_cells(size: int) -> tuple[Move, ...]:
     return tuple((row, column) for row in range(size) for column in range(size))
+
+
+@lru_cache(maxsize=2048)
+def _cells_near(stone: Move) -> tuple[Move, ...]:
+    """Within two rows and two columns, on a board with no edge."""
+    rows, columns = (
+        range(max(middle - 2, -COORDINATE_LIMIT), min(middle + 2, COORDINATE_LIMIT) + 1)
+        for middle in stone
+    )
+    return tuple(product(rows, columns))
 
 
 @lru_cache(maxsize=2048)
@@ -62,7 +82,7 @@ class LineRules(Rules):
 
 
 class LinePosition(Position):
-    __slots__ = ("_near", "_near_before", "_rules", "_stones")
+    __slots__ = ("_moves", "_moves_before", "_rules", "_stones")
 
     def __init__(
         self,
@@ -70,12 +90,12 @@ class LinePosition(Position):
         stones: dict[Move, Seat],
         last_move: Move | None,
         result: Result | None,
-        near_before: dict[Move, None] | None,
+        moves_before: tuple[Move, ...] | None,
     ) -> None:
         self._rules = rules
         self._stones = stones
-        self._near: dict[Move, None] | None = None
-        self._near_before = near_before
+        self._moves: tuple[Move, ...] | None = None
+        self._moves_before = moves_before
         self.ply = ply = len(stones)
         self.seat = SEATS[ply & 1]
         self.last_move = last_move
@@ -93,16 +113,15 @@ class LinePosition(Position):
     def legal_moves(self) -> Sequence[Move]:
         if self.result is not None:
             return ()
-        stones, size = self._stones, self._rules.size
-        if size is not None:
-            return [cell for cell in _all_cells(size) if cell not in stones]
-        return tuple(self._near_cells()) if stones else ((0, 0),)
+        if self._moves is None:
+            self._moves, self._moves_before = self._list_moves(), None
+        return self._moves
 
     def play(self, move: Move) -> LinePosition:
         rules, seat = self._rules, self.seat
         size = rules.size
         low, high = (-COORDINATE_LIMIT, COORDINATE_LIMIT) if size is None else (0, size - 1)
-        row, column = move
+        row, column = move = as_move(move)
         if not (low <= row <= high and low <= column <= high):
             raise IllegalMoveError(
                 f"{move} is off the board: rows and columns run from {low} to {high}"
@@ -126,7 +145,7 @@ class LinePosition(Position):
                     length += 1
             if length >= needed and (length == needed or not rules.exact):
                 result = Result.win_for(seat)
-        return LinePosition(rules, stones, move, result, self._near)
+        return LinePosition(rules, stones, move, result, self._moves)
 
     def at(self, cell: Move) -> Seat | None:
         return self._stones.get(cell)
@@ -160,16 +179,31 @@ class LinePosition(Position):
     def __reduce__(self) -> tuple[object, ...]:
         return LinePosition, (self._rules, self._stones, self.last_move, self.result, None)
 
-    def _near_cells(self) -> dict[Move, None]:
-        """Empty cells within two of a stone, grown from the last position's where it had them."""
-        if self._near is None:
-            stones, before = self._stones, self._near_before
-            near = {} if before is None else before.copy()
-            for stone in stones if before is None or self.last_move is None else [self.last_move]:
-                near.pop(stone, None)
-                for down, right in _NEAR:
-                    row, column = cell = stone[0] + down, stone[1] + right
-                    if cell not in stones and max(abs(row), abs(column)) <= COORDINATE_LIMIT:
-                        near[cell] = None
-            self._near, self._near_before = near, None
-        return self._near
+    def _list_moves(self) -> tuple[Move, ...]:
+        """Worked out from the list of the position before, where that has one."""
+        stones, size, before, last = (
+            self._stones,
+            self._rules.size,
+            self._moves_before,
+            self.last_move,
+        )
+        if size is not None:
+            if before is None or last is None:
+                return tuple([cell for cell in _all_cells(size) if cell not in stones])
+            place = bisect_left(before, last)
+            return before[:place] + before[place + 1 :]
+        if last is None:
+            return ((0, 0),)
+        if before is None or self.ply == 1:
+            near = {cell for stone in stones for cell in _cells_near(stone)}
+            return tuple(sorted(near.difference(stones)))
+        moves = list(before)
+        for cell in _cells_near(last):
+            if cell not in stones:
+                place = bisect_left(moves, cell)
+                if place == len(moves) or moves[place] != cell:
+                    moves.insert(place, cell)
+        place = bisect_left(moves, last)
+        if moves[place : place + 1] == [last]:
+            del moves[place]
+        return tuple(moves)

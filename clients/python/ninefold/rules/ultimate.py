@@ -4,9 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import TypeVar
 
-from ninefold.rules.base import SEATS, IllegalMoveError, Move, Position, Result, Rules, Seat
+from ninefold.rules.base import (
+    SEATS,
+    IllegalMoveError,
+    Move,
+    Position,
+    Result,
+    Rules,
+    Seat,
+    as_move,
+)
+
+_Item = TypeVar("_Item")
 
 _FULL = 0o777
 _LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
@@ -16,7 +27,7 @@ _CELLS = tuple(
     for board in range(9)
 )
 _PLACES = {
-    move: (board, cell, 1 << 9 * board + cell)
+    move: (board, cell, 1 << 9 * board + cell, 9 * board, move)
     for board, moves in enumerate(_CELLS)
     for cell, move in enumerate(moves)
 }
@@ -27,9 +38,25 @@ _BOARD_NAMES = (
 )
 
 
-@cache
-def _empty_cells(board: int, taken: int) -> tuple[Move, ...]:
-    return tuple(move for cell, move in enumerate(_CELLS[board]) if not taken >> cell & 1)
+def _without(items: Sequence[_Item]) -> list[tuple[_Item, ...]]:
+    """For each mask, the items whose bits are not in it."""
+    table: list[tuple[_Item, ...]] = [()]
+    for item in items:
+        table = [(*kept, item) for kept in table] + table
+    return table
+
+
+_EMPTY_CELLS = [_without(moves) for moves in _CELLS]
+_OPEN_BOARDS = _without([(_EMPTY_CELLS[board], 9 * board) for board in range(9)])
+_new = object.__new__
+
+
+def _place_of(move: Move) -> tuple[int, int, int, int, Move]:
+    if move not in _PLACES:
+        raise IllegalMoveError(
+            f"{move} is off the board: rows and columns run from 0 to 8"
+        ) from None
+    return _PLACES[move]
 
 
 @dataclass(frozen=True)
@@ -42,7 +69,7 @@ class UltimateRules(Rules):
     more_boards_win: bool = False
 
     def start(self) -> UltimatePosition:
-        return UltimatePosition(self, 0, 0, 0, 0, 0, None, 0, None, None)
+        return UltimatePosition(self, 0, 0, 0, 0, 0, None, 0, None)
 
     def position(
         self,
@@ -52,7 +79,7 @@ class UltimateRules(Rules):
     ) -> UltimatePosition:
         """A running game, from its 81 cells and nine small boards, each row by row."""
         marks, won, closed = [0, 0], [0, 0], 0
-        for (row, column), (_, _, bit) in _PLACES.items():
+        for (row, column), (_, _, bit, _, _) in _PLACES.items():
             if (holder := cells[row * 9 + column]) is not None:
                 marks[holder] |= bit
         taken = marks[0] | marks[1]
@@ -64,12 +91,12 @@ class UltimateRules(Rules):
                 winner is not None and self.won_board_closes
             ):
                 closed |= 1 << board
-        sent_to = None if last_move is None else _PLACES[last_move][1]
+        sent_to = None if last_move is None else _place_of(last_move)[1]
         forced = None if sent_to is None or closed >> sent_to & 1 else sent_to
         ply = taken.bit_count()
         seat = ply & 1
         return UltimatePosition(
-            self, marks[seat], taken, won[seat], won[1 - seat], closed, forced, ply, last_move, None
+            self, marks[seat], taken, won[seat], won[1 - seat], closed, forced, ply, last_move
         )
 
 
@@ -92,7 +119,6 @@ class UltimatePosition(Position):
         forced_board: int | None,
         ply: int,
         last_move: Move | None,
-        result: Result | None,
     ) -> None:
         self._rules = rules
         self._own = own
@@ -104,51 +130,58 @@ class UltimatePosition(Position):
         self.ply = ply
         self.seat = SEATS[ply & 1]
         self.last_move = last_move
-        self.result = result
+        self.result = None
 
     @property
     def rules(self) -> UltimateRules:
         return self._rules
 
     def legal_moves(self) -> Sequence[Move]:
-        if self.result is not None:
-            return ()
         taken, forced = self._taken, self.forced_board
         if forced is not None:
-            return _empty_cells(forced, taken >> 9 * forced & _FULL)
+            return _EMPTY_CELLS[forced][taken >> 9 * forced & _FULL]
         moves: tuple[Move, ...] = ()
-        for board in range(9):
-            if not self._closed >> board & 1:
-                moves += _empty_cells(board, taken >> 9 * board & _FULL)
+        if self.result is None:
+            for empty_cells, shift in _OPEN_BOARDS[self._closed]:
+                moves += empty_cells[taken >> shift & _FULL]
         return moves
 
     def play(self, move: Move) -> UltimatePosition:
-        place = _PLACES.get(move)
-        if place is None:
-            raise IllegalMoveError(f"{move} is off the board: rows and columns run from 0 to 8")
-        board, cell, bit = place
+        try:
+            board, cell, bit, shift, move = _PLACES[move]
+        except (KeyError, TypeError):
+            board, cell, bit, shift, move = _place_of(as_move(move))
         taken, closed, forced = self._taken, self._closed, self.forced_board
-        if (
-            self.result is not None
-            or taken & bit
-            or (closed >> board & 1 if forced is None else forced != board)
+        if taken & bit or (
+            forced != board
+            and (forced is not None or closed >> board & 1 or self.result is not None)
         ):
             raise IllegalMoveError(self._why_illegal(move, board))
 
-        rules, own, won, other_won = self._rules, self._own | bit, self._own_won, self._other_won
+        own, won, result = self._own | bit, self._own_won, None
         taken |= bit
-        if _HAS_LINE[own >> 9 * board & _FULL] and not other_won >> board & 1:
-            won |= 1 << board
-            if rules.won_board_closes:
+        has_line, full = _HAS_LINE[own >> shift & _FULL], taken >> shift & _FULL == _FULL
+        if has_line or full:
+            if has_line and not self._other_won >> board & 1:
+                won |= 1 << board
+            if full or self._rules.won_board_closes:
                 closed |= 1 << board
-        if taken >> 9 * board & _FULL == _FULL:
-            closed |= 1 << board
-        changed = won != self._own_won or closed != self._closed
-        result = self._judge(won, closed) if changed else None
-        forced = None if closed >> cell & 1 or result is not None else cell
-        return UltimatePosition(
-            rules, taken ^ own, taken, other_won, won, closed, forced, self.ply + 1, move, result
-        )
+            result = self._judge(won, closed)
+
+        # This is the hot path of the referee and of every search, so it skips __init__.
+        after = _new(UltimatePosition)
+        after._rules = self._rules
+        after._own = taken ^ own
+        after._taken = taken
+        after._own_won = self._other_won
+        after._other_won = won
+        after._closed = closed
+        after.forced_board = None if closed >> cell & 1 or result is not None else cell
+        after.ply = ply = self.ply + 1
+        after.seat = SEATS[ply & 1]
+        after.last_move = move
+        after.result = result
+        return after
 
     def at(self, cell: Move) -> Seat | None:
         place = _PLACES.get(cell)

@@ -1,0 +1,27 @@
+"""Moves as people type them: `4,4`, `4 4` or `(4, 4)`."""
+
+import re
+
+from ninefold.rules import Move
+from ninefold_server.model.errors import InputError
+
+_MOVE = re.compile(r"([+-]?[0-9]{1,12})(?:\s*,\s*|\s+)([+-]?[0-9]{1,12})(?![0-9+-])")
+_BETWEEN_MOVES = re.compile(r"[\s,;()\[\]\ufeff]*")
+
+
+def parse_moves(text: str) -> list[Move]:
+    moves: list[Move] = []
+    place = 0
+    while True:
+        if between := _BETWEEN_MOVES.match(text, place):
+            place = between.end()
+        if place == len(text):
+            return moves
+        found = _MOVE.match(text, place)
+        if found is None:
+            raise InputError(
+                f"{text[place:].strip()[:40]!r} is not a move; "
+                "write its row, then its column, as in 0,2"
+            )
+        moves.append((int(found[1]), int(found[2])))
+        place = found.end()
