@@ -1,21 +1,18 @@
 """Calls the author's function, and makes a reply of whatever it does."""
 
-import operator
 import reprlib
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Final, SupportsIndex, TypeAlias
 
-from ninefold._report import draw, say
+from ninefold._replies import move_reply, resignation
+from ninefold._report import say
 from ninefold._turn import Turn
-from ninefold.v1 import game_pb2, play_pb2
+from ninefold.v1 import game_pb2
 
-_COMMENT_LIMIT = 200
-_EXPLANATION_LIMIT = 1000
 _SDK_FOLDER = Path(__file__).parent
 
 
@@ -37,7 +34,7 @@ RESIGN: Final = _Resign.RESIGN
 Bot: TypeAlias = Callable[[Turn], Sequence[SupportsIndex] | Reply | _Resign]
 
 
-def answer(bot: Bot, turn: Turn, turn_id: str) -> play_pb2.Reply:
+def answer(bot: Bot, turn: Turn, turn_id: str) -> bytes:
     try:
         returned = bot(turn)
     except Exception as error:
@@ -45,14 +42,13 @@ def answer(bot: Bot, turn: Turn, turn_id: str) -> play_pb2.Reply:
         return resignation(turn_id, game_pb2.END_REASON_CRASH, _first_line(error))
     try:
         if type(returned) is tuple:
-            return play_pb2.Reply(turn_id=turn_id, chosen_move=move_message(*returned))
+            row, column = returned
+            return move_reply(turn_id, row, column)
         if returned is RESIGN:
             return resignation(turn_id, game_pb2.END_REASON_RESIGNATION, "")
         if isinstance(returned, Reply):
-            comment = _sendable(str(returned.comment), _COMMENT_LIMIT)
-            move = _any_move(returned.move)
-            return play_pb2.Reply(turn_id=turn_id, chosen_move=move, comment=comment)
-        return play_pb2.Reply(turn_id=turn_id, chosen_move=_any_move(returned))
+            return move_reply(turn_id, *_coordinates(returned.move), str(returned.comment))
+        return move_reply(turn_id, *_coordinates(returned))
     except (TypeError, ValueError):
         mistake = f"returned {reprlib.repr(returned)}, which is not a move"
         cure = "Return (row, column) as two integers, ninefold.Reply or ninefold.RESIGN."
@@ -60,27 +56,12 @@ def answer(bot: Bot, turn: Turn, turn_id: str) -> play_pb2.Reply:
         return resignation(turn_id, game_pb2.END_REASON_ILLEGAL_MOVE, f"its function {mistake}")
 
 
-def resignation(turn_id: str, reason: game_pb2.EndReason, explanation: str) -> play_pb2.Reply:
-    text = _sendable(explanation, _EXPLANATION_LIMIT)
-    given_up = play_pb2.Resignation(reason=reason, explanation=text)
-    return play_pb2.Reply(turn_id=turn_id, resignation=given_up)
-
-
-@lru_cache(maxsize=2048, typed=True)
-def move_message(row: SupportsIndex, column: SupportsIndex) -> game_pb2.Move:
-    if isinstance(row, bool) or isinstance(column, bool):
-        raise TypeError
-    return game_pb2.Move(row=operator.index(row), column=operator.index(column))
-
-
-def _any_move(move: Any) -> game_pb2.Move:
+def _coordinates(move: Any) -> tuple[SupportsIndex, SupportsIndex]:
+    # A set or a dict of two numbers would unpack too, in an order that means nothing.
     if not (isinstance(move, tuple | list) or hasattr(move, "__array__")):
         raise TypeError
-    return move_message(*move)
-
-
-def _sendable(text: str, limit: int) -> str:
-    return text[:limit].encode(errors="replace").decode()
+    row, column = move
+    return row, column
 
 
 def _first_line(error: Exception) -> str:
@@ -103,6 +84,5 @@ def _report(turn: Turn, what: str, details: str) -> None:
     say(
         f"game {turn.game_id} is given up: on move {turn.ply + 1}, the bot {what}\n"
         f"{details}\n"
-        f"It had {turn.seat.mark} under {turn.rules.id}; the last move was {turn.last_move}:\n"
-        f"{draw(turn.position)}"
+        f"The position, under {turn.rules.id}, after the move {turn.last_move}:\n{turn.position}"
     )

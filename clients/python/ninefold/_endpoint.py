@@ -22,7 +22,17 @@ _TOKEN = re.compile(r"[!-~]{0,1024}")
 _UNTIDY = " \t\r\n\ufeff\u00a0\u200b"
 _LARGEST_CA_FILE = 4 << 20
 _LONGEST_SOCKET_PATH = 107
-_TRANSPORT_TROUBLE = re.compile(r"failed to connect|resol|lookup|socket|connection|ipv[46]:", re.I)
+# gRPC's own words, as against those of an arena that answers UNAVAILABLE.
+_TRANSPORT_TROUBLE = re.compile(
+    r"failed to connect to all|errors resolving|DNS|Socket closed|Stream removed|recvmsg|sendmsg"
+    r"|Cancelling all calls|ping timeout|keepalive"
+)
+# A watch has no heartbeats, and would otherwise wait for ever on a dead connection.
+_KEEP_ALIVE = [
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 
 
 @dataclass(frozen=True)
@@ -53,9 +63,10 @@ class Endpoint:
         return (("authorization", f"Bearer {self.token}"),) if self.token else ()
 
     def channel(self) -> grpc.Channel:
+        options = self._options() + _KEEP_ALIVE
         if self._credentials is None:
-            return grpc.insecure_channel(self._target, self._options())
-        return grpc.secure_channel(self._target, self._credentials, self._options())
+            return grpc.insecure_channel(self._target, options)
+        return grpc.secure_channel(self._target, self._credentials, options)
 
     def aio_channel(self) -> grpc.aio.Channel:
         if self._credentials is None:
@@ -64,7 +75,7 @@ class Endpoint:
 
     def error(self, code: grpc.StatusCode, details: str | None) -> ArenaError:
         """A status in words. The arena's own messages already say what to do."""
-        if code is grpc.StatusCode.UNAVAILABLE and _TRANSPORT_TROUBLE.search(details or "socket"):
+        if code is grpc.StatusCode.UNAVAILABLE and _TRANSPORT_TROUBLE.search(details or ""):
             message = f"cannot reach the arena at {self.address}: {self._diagnose(details or '')}"
         elif code is grpc.StatusCode.DEADLINE_EXCEEDED:
             message = (

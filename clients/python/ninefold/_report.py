@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from ninefold._turn import SEATS, RunningGame
-from ninefold.rules import Position, Seat
+from ninefold.rules import Seat
 from ninefold.v1 import game_pb2, play_pb2
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -14,7 +14,6 @@ _WINNERS = {
     game_pb2.GAME_RESULT_SECOND: game_pb2.SEAT_SECOND,
 }
 _NO_WINNER = {game_pb2.GAME_RESULT_DRAW: "drew", game_pb2.GAME_RESULT_VOID: "void"}
-_REACH = 7
 
 
 def say(*lines: str) -> None:
@@ -41,17 +40,3 @@ def result_line(game: RunningGame | None, finished: play_pb2.GameFinished) -> st
     if explanation := finished.explanation:
         line += f". {' '.join(explanation.splitlines())}"
     return line
-
-
-def draw(position: Position) -> str:
-    """The board with its numbers; with no edge, the part around the last move."""
-    if position.rules.size is None:
-        rows, columns = (range(at - _REACH, at + _REACH + 1) for at in position.last_move or (0, 0))
-    else:
-        rows = columns = range(position.rules.size)
-    table = [["", *map(str, columns)]]
-    for row in rows:
-        holders = [position.at((row, column)) for column in columns]
-        table.append([str(row), *("." if seat is None else seat.mark for seat in holders)])
-    width = 1 + max(len(word) for words in table for word in words)
-    return "\n".join("".join(word.rjust(width) for word in words) for words in table)

@@ -15,14 +15,16 @@ from ninefold._endpoint import Endpoint
 from ninefold._errors import ArenaError, bad_argument
 from ninefold._report import outcome, result_line, say
 from ninefold._turn import RunningGame, Turn
-from ninefold.v1 import play_pb2, play_pb2_grpc
+from ninefold.v1 import play_pb2
 
 FIRST_BACK_OFF_S = 0.1
 LONGEST_BACK_OFF_S = 2.0
 WELCOME_WAIT_S = 10.0
 
+_PLAY = "/ninefold.v1.PlayService/Play"
+_DRAIN = play_pb2.PlayRequest(drain=True).SerializeToString()
 _MOST_REPLIES = 4096
-_MOST_BYTES = 1_000_000
+_FULL_MESSAGE_BYTES = 900_000
 _LOOKS_AT_SILENCE = 12
 _FINAL = {
     grpc.StatusCode.UNAUTHENTICATED,
@@ -36,7 +38,7 @@ _FINAL = {
 # Jitter must not draw from the generator that a bot may have seeded.
 _jitter = random.SystemRandom()
 
-_Call: TypeAlias = "grpc.aio.StreamStreamCall[play_pb2.PlayRequest, play_pb2.PlayResponse]"
+_Call: TypeAlias = "grpc.aio.StreamStreamCall[bytes, play_pb2.PlayResponse]"
 
 
 class Listener(Protocol):
@@ -90,8 +92,8 @@ class PlayStream:
         self._hello = hello
         self._games_wanted = games
         self._games: dict[str, RunningGame] = {}
-        self._replies: deque[play_pb2.Reply] = deque()
-        self._ping_id: str | None = None
+        self._replies: deque[bytes] = deque()
+        self._pong = b""
         self._something_to_send = asyncio.Event()
         self._nothing_to_wait_for = asyncio.Event()
         self._draining = self._welcomed = self._ever_welcomed = False
@@ -111,7 +113,7 @@ class PlayStream:
         for task in done:
             task.result()
 
-    def put(self, game: RunningGame, reply: play_pb2.Reply) -> None:
+    def put(self, game: RunningGame, reply: bytes) -> None:
         """Answers a game's open turn. The reply leaves at the next `flush`."""
         game.reply = reply
         self._replies.append(reply)
@@ -156,7 +158,9 @@ class PlayStream:
         """Runs one stream to its end, on a fresh channel, which has no back-off of its own."""
         self._silence_limit_s, self._silent_looks = WELCOME_WAIT_S, 0
         async with self._endpoint.aio_channel() as channel:
-            call = play_pb2_grpc.PlayServiceStub(channel).Play(metadata=self._endpoint.metadata)
+            call: _Call = channel.stream_stream(_PLAY, None, play_pb2.PlayResponse.FromString)(
+                metadata=self._endpoint.metadata
+            )
             reader = asyncio.create_task(self._read(call, listener))
             watch = asyncio.create_task(self._wait_for_silence())
             try:
@@ -186,39 +190,36 @@ class PlayStream:
             await _cancel(writer)
 
     async def _write(self, call: _Call) -> None:
-        drain_sent, self._ping_id = self._draining, None
+        drain_sent, self._pong = self._draining, b""
+        hello = play_pb2.PlayRequest(hello=self._hello, drain=drain_sent)
         # The reader learns why a write failed.
         with suppress(grpc.RpcError, asyncio.InvalidStateError):
-            await call.write(play_pb2.PlayRequest(hello=self._hello, drain=drain_sent))
+            await call.write(hello.SerializeToString())
             while True:
                 await self._something_to_send.wait()
                 self._something_to_send.clear()
                 if not self._welcomed:
                     continue
-                request = self._take_replies()
+                request, self._pong = self._take_replies() + self._pong, b""
                 if self._draining and not drain_sent:
-                    request.drain = drain_sent = True
-                if self._ping_id is not None:
-                    request.pong.id, self._ping_id = self._ping_id, None
-                if request.ListFields():
+                    request, drain_sent = request + _DRAIN, True
+                if request:
                     await call.write(request)
 
-    def _take_replies(self) -> play_pb2.PlayRequest:
-        waiting = self._replies
-        replies = [waiting.popleft() for _ in range(min(len(waiting), _MOST_REPLIES))]
-        while (request := play_pb2.PlayRequest(replies=replies)).ByteSize() > _MOST_BYTES:
-            half = len(replies) // 2
-            waiting.extendleft(replies[half:])
-            del replies[half:]
+    def _take_replies(self) -> bytes:
+        waiting, taken = self._replies, bytearray()
+        for _ in range(min(len(waiting), _MOST_REPLIES)):
+            taken += waiting.popleft()
+            if len(taken) > _FULL_MESSAGE_BYTES:
+                break
         if waiting:
             self.flush()
-        return request
+        return bytes(taken)
 
     def _receive(self, response: play_pb2.PlayResponse, listener: Listener) -> None:
         arrived, games, turns = monotonic(), self._games, []
         self._silent_looks = 0
-        if not self._welcomed:
-            self._welcome(response.welcome, listener)
+        missing = () if self._welcomed else self._welcome(response.welcome, listener)
         for started in response.started:
             self._start(started, listener)
         for message in response.turns:
@@ -231,13 +232,20 @@ class PlayStream:
                 self.flush()
         if response.finished:
             self._finish(response.finished, listener)
+        # Their results come beside the welcome, unless the arena has restarted.
+        for game_id in missing:
+            if game_id in games:
+                say(f"game {game_id}: ended while the connection was down")
+                self._end(game_id, None, listener)
         if response.HasField("ping"):
-            self._ping_id = response.ping.id
+            pong = play_pb2.Pong(id=response.ping.id)
+            self._pong = play_pb2.PlayRequest(pong=pong).SerializeToString()
             self.flush()
         if turns:
             listener.on_turns(turns)
 
-    def _welcome(self, welcome: play_pb2.Welcome, listener: Listener) -> None:
+    def _welcome(self, welcome: play_pb2.Welcome, listener: Listener) -> set[str]:
+        """Returns the games that it knew and is no longer in."""
         if self._ever_welcomed:
             say(f"connected again; games resumed: {len(welcome.running)}")
         elif welcome.ladders:
@@ -248,13 +256,9 @@ class PlayStream:
         # Those that are still wanted are kept with their games, whose turns come again.
         self._replies.clear()
         self.flush()
-        for game_id in self._games.keys() - {started.game_id for started in welcome.running}:
-            game = self._games.pop(game_id)
-            game.over = True
-            say(f"game {game_id}: ended while the connection was down")
-            listener.on_end(game, None)
         for started in welcome.running:
             self._start(started, listener)
+        return self._games.keys() - {started.game_id for started in welcome.running}
 
     def _start(self, started: play_pb2.GameStarted, listener: Listener) -> None:
         # A copy, or a long game would keep alive the whole message that it came in.
@@ -267,16 +271,18 @@ class PlayStream:
             listener.on_start(game)
 
     def _finish(self, ended: Sequence[play_pb2.GameFinished], listener: Listener) -> None:
-        games = [self._games.pop(each.game_id, None) for each in ended]
-        say(*map(result_line, games, ended))
-        for game, finished in zip(games, ended, strict=True):
+        say(*[result_line(self._games.get(finished.game_id), finished) for finished in ended])
+        for finished in ended:
             self.tally[outcome(finished)] += 1
-            if game:
-                game.over = True
-                listener.on_end(game, finished)
+            self._end(finished.game_id, finished, listener)
         counted = self.tally.total() - self.tally["void"]
         if self._games_wanted is not None and counted >= self._games_wanted:
             self.drain()
+
+    def _end(self, game_id: str, end: play_pb2.GameFinished | None, listener: Listener) -> None:
+        if game := self._games.pop(game_id, None):
+            game.over = True
+            listener.on_end(game, end)
 
 
 async def _cancel(*tasks: asyncio.Task[object]) -> None:

@@ -33,7 +33,7 @@ class RunningGame:
     def __init__(self, started: play_pb2.GameStarted) -> None:
         self.started = started
         self.turn_id = ""
-        self.reply: play_pb2.Reply | None = None
+        self.reply: bytes | None = None
         """The answer to `turn_id`, kept in case that turn is sent again."""
         self.over = False
         self.memory: dict[Any, Any] = {}
