@@ -22,8 +22,9 @@ TEXT_LIMIT = 1000
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _INT32 = 2**31
-_HALF = r"(?:1/2|½|0?[.,]50*)"
-_ONE, _ZERO, _TO = r"1(?:[.,]0+)?", r"0(?:[.,]0+)?", r"[-:\u2010-\u2015\u2212]"
+_HALF = r"(?:1[/\u2044]2|0?[.,]50*|5(?:[.,]0+)?e-0*1)"  # NFKC spells ½ with U+2044
+_ONE, _ZERO = r"1(?:[.,]0+)?(?:e\+?0+)?", r"0(?:[.,]0+)?(?:e\+?0+)?"
+_TO = r"[-:\u2010-\u2015\u2212]"
 _SPELLINGS = {
     Result.FIRST: re.compile(f"first|{_ONE}(?:{_TO}{_ZERO})?"),
     Result.SECOND: re.compile(f"second|{_ZERO}(?:{_TO}{_ONE})?"),
@@ -108,11 +109,13 @@ class FileGame:
         value = self._required("result")
         if result := _by_value(Result).get(text := str(value)):
             return result
-        spelling = "".join(text[:100].lower().split()).lstrip("'=").strip('"')
+        spelling = (
+            "".join(unicodedata.normalize("NFKC", text).lower().split()).lstrip("'=").strip('"')
+        )
         for result, pattern in _SPELLINGS.items():
             if pattern.fullmatch(spelling):
                 return result
-        if _DATE.fullmatch(spelling):
+        if _DATE.fullmatch(spelling[:40]):
             raise self._wrong(
                 "result",
                 "it looks like a score that a spreadsheet turned into a date or time. Format the "
@@ -122,10 +125,8 @@ class FileGame:
 
     @property
     def reason(self) -> Reason:
-        """If absent, `rules`; or `arena-fault` for a void game."""
-        if reason := self._choice("reason", Reason):
-            return reason
-        return Reason.ARENA_FAULT if self.result is Result.VOID else Reason.RULES
+        """If absent, `rules`."""
+        return self._choice("reason", Reason) or Reason.RULES
 
     @property
     def purpose(self) -> Purpose | None:

@@ -1,0 +1,59 @@
+"""`ninefold rate`"""
+
+from typing import Annotated
+
+import typer
+
+from ninefold_server.cli.options import WITHOUT_SERVER, Json
+from ninefold_server.cli.output import err, out, print_json
+from ninefold_server.model.errors import InputError
+
+PANEL = WITHOUT_SERVER
+
+
+def command(
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="Game records, or a CSV with the columns first, second and result; - reads stdin.",
+        ),
+    ],
+    as_json: Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV on stdout.")] = False,
+) -> None:
+    """Work out Elo standings from game records or a CSV of results.
+
+    Example: ninefold rate games.jsonl
+    """
+    from ninefold_server.cli import standings_table as table
+    from ninefold_server.rating.standings import standings
+    from ninefold_server.wire.tallies import tally_file
+
+    if as_json and as_csv:
+        raise InputError("give --json or --csv, not both")
+    tallies = tally_file(file)
+    for cause, games in tallies.left_out.items():
+        err.print(f"Not rated: {games:,} {'game' if games == 1 else 'games'} ({cause}).")
+    for names in tallies.look_alikes:
+        err.print(f"Rated as different bots, though alike: {', '.join(map(repr, names))}.")
+    if not tallies.ladders and not tallies.left_out:
+        err.print("The file holds no games.")
+    fitted = [(ladder, standings(ladder.tally)) for ladder in tallies.ladders]
+    rows = (
+        {**table.standing_to_json(row), "ladder": ladder.ladder, "rules": ladder.rules}
+        for ladder, ranked in fitted
+        for row in ranked
+    )
+    if as_json:
+        print_json(list(rows))
+    elif as_csv:
+        table.print_csv((*table.COLUMNS, "ladder", "rules"), rows)
+    elif not fitted:
+        out.print(table.standings_table([], ""))
+    else:
+        for number, (ladder, ranked) in enumerate(fitted):
+            if number:
+                out.print()
+            title = f"Ladder {ladder.ladder}" if ladder.ladder else ladder.rules
+            out.print(table.standings_table(ranked, title))
