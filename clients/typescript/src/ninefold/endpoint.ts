@@ -1,0 +1,84 @@
+import { X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
+import { type ChannelCredentials, type ChannelOptions, credentials, Metadata } from "@grpc/grpc-js";
+import type { Options } from "./options";
+import { badSetting } from "./report";
+import { PlayServiceClient } from "./v1/play";
+
+const DEFAULT_SERVER = "127.0.0.1:9981";
+const ADDRESS = /^(?:unix:(?<path>.+)|(?:\[(?<ipv6>[\da-f:.]+)\]|(?<name>[\w.-]+)):(?<port>\d+))$/i;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
+
+/** Where the arena is, and who is calling. */
+export class Endpoint {
+  readonly address: string;
+  private readonly target: string;
+  private readonly host: string;
+  private readonly token: string;
+  private readonly credentials: ChannelCredentials;
+
+  constructor(options: Options) {
+    this.address = options.server || setting("NINEFOLD_SERVER") || DEFAULT_SERVER;
+    const { path, ipv6, name, port } = ADDRESS.exec(this.address)?.groups ?? {};
+    if (!path && !(Number(port) > 0 && Number(port) < 65536)) {
+      throw badSetting(`NINEFOLD_SERVER is "${this.address}"; write HOST:PORT or unix:PATH`);
+    }
+    this.target = path ? `unix:${path}` : `dns:${this.address}`;
+    this.host = ipv6 ?? name ?? "localhost";
+    this.token = options.token || setting("NINEFOLD_TOKEN");
+    if (!/^[!-~]*$/.test(this.token)) {
+      throw badSetting("NINEFOLD_TOKEN is not one word of ASCII; copy it again");
+    }
+    this.credentials = findCredentials(options, this.host);
+  }
+
+  connect(): PlayServiceClient {
+    const options: ChannelOptions = {
+      "grpc.enable_http_proxy": LOOPBACK.test(this.host) ? 0 : 1,
+      "grpc.enable_retries": 0,
+      "grpc.service_config_disable_resolution": 1,
+      // Otherwise a new channel inherits an older one's dead connection and back-off.
+      "grpc.use_local_subchannel_pool": 1,
+    };
+    // Node.js objects to an IP address as the TLS server name. The certificate is still checked
+    // against the address: see findCredentials.
+    if (isIP(this.host)) options["grpc.ssl_target_name_override"] = "unnamed.invalid";
+    return new PlayServiceClient(this.target, this.credentials, options);
+  }
+
+  metadata(): Metadata {
+    const metadata = new Metadata();
+    if (this.token) metadata.set("authorization", `Bearer ${this.token}`);
+    return metadata;
+  }
+}
+
+function findCredentials(options: Options, host: string): ChannelCredentials {
+  const path = options.tlsCa || setting("NINEFOLD_TLS_CA");
+  const word = setting("NINEFOLD_TLS").toLowerCase();
+  if (path || options.tls || ["1", "true"].includes(word)) {
+    return credentials.createSsl(path ? readCertificates(path) : null, null, null, {
+      checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
+    });
+  }
+  if (["", "0", "false"].includes(word)) return credentials.createInsecure();
+  throw badSetting(`NINEFOLD_TLS is "${word}"; set it to 1 or 0`);
+}
+
+function readCertificates(path: string): Buffer {
+  try {
+    // Editors may save it with a byte order mark, or as UTF-16.
+    const pem = Buffer.from(readFileSync(path).filter((byte) => byte > 0 && byte < 128));
+    // gRPC would take anything here, and then fail every connection.
+    new X509Certificate(pem);
+    return pem;
+  } catch (error) {
+    throw badSetting(`NINEFOLD_TLS_CA must name a PEM certificate; ${path} is none (${error})`);
+  }
+}
+
+function setting(name: string): string {
+  return (process.env[name] ?? "").trim();
+}
