@@ -1,0 +1,128 @@
+"""Plays a match on this machine: seat-swapped pairs, some at once, until it is decided."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from enum import StrEnum
+from random import Random
+from typing import NamedTuple
+
+from ninefold.rules import Result
+from ninefold_server.matches.game_logs import GameLogs
+from ninefold_server.matches.local_game import play_game
+from ninefold_server.matches.plan import MatchPlan, Opening
+from ninefold_server.matches.score import Score
+from ninefold_server.model.errors import NinefoldError, UnavailableError
+from ninefold_server.model.game import GameRecord, GameSetup, Purpose, new_id
+from ninefold_server.players.local import LocalBot
+from ninefold_server.rating.sprt import Decision
+from ninefold_server.referee.timekeeper import Timekeeper
+
+MOST_ATTEMPTS = 5
+_RETRY_PAUSE_S = 0.2
+
+
+class Stop(StrEnum):
+    """Why a match ended."""
+
+    FINISHED = "finished"
+    DECIDED = "decided"
+    REPEATING = "repeating"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+
+
+class _Booking(NamedTuple):
+    number: int
+    pair: str
+    opening: Opening
+    seeds: tuple[int, int]
+
+
+class Match:
+    def __init__(
+        self, plan: MatchPlan, bots: tuple[LocalBot, LocalBot], logs: GameLogs | None = None
+    ) -> None:
+        """Raises InputError if a bot cannot play to the plan."""
+        self.plan = plan.fitted_to(bots)
+        self.bots = bots
+        self.score = Score()
+        self.on_game: list[Callable[[int, GameRecord], None]] = []
+        """Each hears every game and its number, from 0; void games too."""
+        self.stop: Stop | None = None
+        self.failure: NinefoldError | None = None
+        """What kept it from going on, if that is why it stopped."""
+        self._logs = logs
+        self._tables: list[asyncio.Task[None]] = []
+
+    async def play(self) -> None:
+        """Returns with `stop` set. It is set, and the score stands, after a cancellation too."""
+        bookings, timekeeper = self._bookings(), Timekeeper()
+        try:
+            async with asyncio.TaskGroup() as tables:
+                for _ in range(min(self.plan.concurrency, self.plan.games)):
+                    self._tables.append(tables.create_task(self._play_on(bookings, timekeeper)))
+        except asyncio.CancelledError:
+            self._end(Stop.INTERRUPTED)
+            raise
+        self._end(Stop.FINISHED)
+
+    def _bookings(self) -> Iterator[_Booking]:
+        rng = Random(self.plan.seed)
+        next_opening = self.plan.opening_source(rng)
+        for first in range(0, self.plan.games, 2):
+            pair, opening = new_id(), next_opening()
+            for number in range(first, min(first + 2, self.plan.games)):
+                yield _Booking(number, pair, opening, (rng.getrandbits(32), rng.getrandbits(32)))
+
+    async def _play_on(self, bookings: Iterator[_Booking], timekeeper: Timekeeper) -> None:
+        try:
+            for booking in bookings:
+                await self._play_until_it_counts(booking, timekeeper)
+                if self.stop:
+                    return
+        except NinefoldError as error:
+            self.failure = self.failure or error
+            self._end(Stop.FAILED)
+
+    async def _play_until_it_counts(self, booking: _Booking, timekeeper: Timekeeper) -> None:
+        plan, number = self.plan, booking.number
+        bots = self.bots[::-1] if number % 2 else self.bots
+        for attempt in range(1, MOST_ATTEMPTS + 1):
+            setup = GameSetup(
+                rules=plan.rules,
+                clock=plan.clock,
+                versions=(bots[0].version, bots[1].version),
+                purpose=Purpose.TEST,
+                opening=booking.opening,
+                pair=booking.pair,
+                attempt=attempt,
+            )
+            with self._logs.open(number, setup) if self._logs else _NO_LOGS as logs:
+                record = await play_game(setup, bots, timekeeper, booking.seeds, logs)
+                self._count(number, record)
+            if record.result is not Result.VOID:
+                return
+            await asyncio.sleep(_RETRY_PAUSE_S * attempt)
+        raise UnavailableError(
+            f"game {number + 1} was void {MOST_ATTEMPTS} times. {record.explanation} "
+            "Try a lower --concurrency, or a quieter machine"
+        )
+
+    def _count(self, number: int, record: GameRecord) -> None:
+        ends_a_pair = self.score.add(number, record)
+        for listener in self.on_game:
+            listener(number, record)
+        if ends_a_pair and (sprt := self.plan.sprt):
+            if sprt.decide(self.score.pairs) is not Decision.UNDECIDED:
+                self._end(Stop.DECIDED)
+            elif self.score.only_repeats_itself:
+                self._end(Stop.REPEATING)
+
+    def _end(self, stop: Stop) -> None:
+        self.stop = self.stop or stop
+        for table in self._tables:
+            table.cancel()
+
+
+_NO_LOGS = nullcontext((None, None))

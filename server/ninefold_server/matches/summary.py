@@ -1,0 +1,86 @@
+"""What a match showed, as figures and as a verdict."""
+
+from typing import Any
+
+from ninefold_server.matches.match import Match, Stop
+from ninefold_server.matches.score import Conduct
+from ninefold_server.rating.sprt import LLR_BOUND, Decision, estimate
+
+
+def decision(match: Match) -> Decision | None:
+    return match.plan.sprt.decide(match.score.pairs) if match.plan.sprt else None
+
+
+def verdict(match: Match) -> str:
+    bot, opponent = (bot.version.bot for bot in match.bots)
+    if sprt := match.plan.sprt:
+        elo0, elo1 = f"{sprt.elo0:+g}", f"{sprt.elo1:+g}"
+        if decision(match) is Decision.PASS:
+            return f"SPRT passed: {bot} is over {elo0} Elo against {opponent}."
+        if decision(match) is Decision.FAIL:
+            return f"SPRT failed: {bot} is under {elo1} Elo against {opponent}."
+        if match.stop is Stop.REPEATING:
+            return "SPRT undecided: the bots only repeat their games, and repeats are no evidence."
+        return "SPRT undecided, and too close to call: it needs more games."
+    figures = estimate(match.score.pairs)
+    if figures.low > 0:
+        return f"{bot} is stronger than {opponent}."
+    if figures.high < 0:
+        return f"{bot} is weaker than {opponent}."
+    if match.score.repeated_pairs > sum(match.score.pairs):
+        return "It is too close to call: most games were repeats, which are no evidence."
+    return "It is too close to call: play more games."
+
+
+def summary(match: Match) -> dict[str, Any]:
+    """The JSON of `ninefold match`, from the first bot's side."""
+    plan, score = match.plan, match.score
+    names = [bot.version.bot for bot in match.bots]
+    conduct = dict(zip(names, score.conduct, strict=True))
+    figures = estimate(score.pairs)
+    return {
+        "bot": names[0],
+        "opponent": names[1],
+        "rules": plan.rules.id,
+        "seed": plan.seed,
+        "games": score.games,
+        "wins": score.wins,
+        "draws": score.draws,
+        "losses": score.losses,
+        "repeats": score.repeats,
+        "void": score.voids,
+        "pairs": score.pairs,
+        "elo": _rounded(figures.elo, 2),
+        "low": _rounded(figures.low, 2),
+        "high": _rounded(figures.high, 2),
+        "los": _rounded(figures.los, 5),
+        "sprt": plan.sprt
+        and {
+            "elo0": plan.sprt.elo0,
+            "elo1": plan.sprt.elo1,
+            "llr": _rounded(plan.sprt.llr(score.pairs), 4),
+            "bound": _rounded(LLR_BOUND, 4),
+            "decision": str(decision(match)),
+        },
+        "forfeits": {
+            name: {str(reason): count for reason, count in sorted(each.forfeits.items())}
+            for name, each in conduct.items()
+        },
+        "time": {name: _time_use(each) for name, each in conduct.items()},
+        "stopped": str(match.stop),
+        "verdict": verdict(match),
+    }
+
+
+def _time_use(conduct: Conduct) -> dict[str, float]:
+    return {
+        "moves": conduct.moves,
+        "mean_ms": round(conduct.total_ms / max(1, conduct.moves), 1),
+        "longest_ms": conduct.longest_ms,
+        "longest_first_ms": conduct.longest_first_ms,
+    }
+
+
+def _rounded(value: float, digits: int) -> float:
+    """Never minus zero."""
+    return round(value, digits) + 0.0
