@@ -47,9 +47,9 @@ class HouseBot:
 _ROSTER = (
     HouseBot("random", "1", random_move, instant=True),
     HouseBot("greedy", "1", greedy_move),
-    HouseBot("search-1", "1", partial(searched_move, work=1_200)),
+    HouseBot("search-1", "1", partial(searched_move, work=800)),
     HouseBot("search-2", "1", partial(searched_move, work=9_000)),
-    HouseBot("search-3", "1", partial(searched_move, work=70_000)),
+    HouseBot("search-3", "1", partial(searched_move, work=85_000)),
     HouseBot("perfect", "1", perfect_move, _is_classic),
     HouseBot("gambit", "1", partial(gambit_move, work=9_000), _is_ultimate),
 )

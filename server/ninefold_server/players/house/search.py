@@ -25,7 +25,7 @@ def searched_move(position: Position, rng: Random, *, work: int) -> Move:
     moves = root.moves() or position.legal_moves()
     if len(moves) == 1:
         return moves[0]
-    children = [root.after(move) for move in moves]
+    children: list[Node] = [root.after(move) for move in moves]
     if wins := [child.move for child in children if child.value == position.ply + 1 - WIN]:
         return any_of(wins, rng)
     search = _Search(work - root.CHILD_WORK * len(children))
@@ -41,6 +41,7 @@ class _Search:
 
     def __init__(self, work: int) -> None:
         self._work = work
+        self._may_stop = False
 
     def best(self, children: list[Node], luck: dict[Move, int]) -> Move:
         """`luck` is added to each move's value, unless that is certain."""
@@ -50,6 +51,8 @@ class _Search:
             for depth in range(1, _DEEPEST):
                 most = -2 * WIN
                 for child in children:
+                    # However little work is left, it finds a move that does not lose at once.
+                    self._may_stop = depth > 1 or most > -_CERTAIN
                     bonus = luck[child.move]
                     value = -self._value(child, depth, -2 * WIN, bonus - most)
                     if abs(value) < _CERTAIN:
@@ -64,7 +67,7 @@ class _Search:
     def _value(self, node: Node, depth: int, alpha: int, beta: int) -> int:
         if node.decided or (depth <= 0 and not node.forced):
             return node.value
-        if self._work < 0:
+        if self._work < 0 and self._may_stop:
             raise _OutOfWorkError
         children = node.children
         if children is None:

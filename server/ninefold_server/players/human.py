@@ -1,0 +1,104 @@
+"""A person at a terminal, in a seat."""
+
+import asyncio
+import os
+import threading
+from concurrent.futures import Future
+from typing import Protocol
+
+from ninefold.rules import IllegalMoveError, Move, Position
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.game import Reason
+from ninefold_server.model.move_text import parse_moves
+from ninefold_server.referee import explanations
+from ninefold_server.referee.player import Player
+
+LINE_LIMIT = 65_536
+_RESIGNING = ("resign", "quit", "exit", "q")
+_ASKING_FOR_HELP = ("", "help", "?")
+
+
+class Screen(Protocol):
+    def show(self, position: Position) -> None: ...
+
+    def say(self, text: str) -> None: ...
+
+    def prompt(self, text: str) -> None: ...
+
+
+class HumanPlayer(Player):
+    """Never loses for a slip: a line that is no legal move is explained, and asked for again."""
+
+    on_the_clock = False
+
+    def __init__(self, input_fd: int, screen: Screen) -> None:
+        self._input_fd, self._screen = input_fd, screen
+        self._turn: asyncio.Task[None] | None = None
+
+    def ask(self) -> None:
+        self._turn = asyncio.create_task(self._take_turn())
+
+    def stop(self) -> None:
+        if self._turn is not None:
+            self._turn.cancel()
+
+    async def _take_turn(self) -> None:
+        try:
+            move = await self._chosen_move(self.table.position)
+        except (OSError, InputError) as error:
+            self.table.void(f"the moves could not be read: {error}")
+            return
+        if move is None:
+            self.table.forfeit(self.seat, Reason.RESIGNATION, "resigned")
+        else:
+            self.table.play(self.seat, move)
+
+    async def _chosen_move(self, position: Position) -> Move | None:
+        """None to resign, which the end of input also does."""
+        self._screen.show(position)
+        while True:
+            self._screen.prompt(f"Your move as {self.seat.mark} (row,column or resign): ")
+            line = await _read_line(self._input_fd)
+            if line is None or line in _RESIGNING:
+                return None
+            if line not in _ASKING_FOR_HELP:
+                try:
+                    return _legal_move(line, position)
+                except (InputError, IllegalMoveError) as error:
+                    self._screen.say(f"{error}.")
+            self._screen.say(explanations.legal_moves(position))
+
+
+def _legal_move(line: str, position: Position) -> Move:
+    moves = parse_moves(line)
+    if len(moves) != 1:
+        raise InputError("Give one move on a line")
+    position.play(moves[0])
+    return moves[0]
+
+
+async def _read_line(fd: int) -> str | None:
+    """In a daemon thread: the event loop cannot watch a file, and exit must not wait for keys."""
+    line: Future[str | None] = Future()
+
+    def read() -> None:
+        if line.set_running_or_notify_cancel():
+            try:
+                line.set_result(_next_line(fd))
+            except (OSError, InputError) as error:
+                line.set_exception(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    return await asyncio.wrap_future(line)
+
+
+def _next_line(fd: int) -> str | None:
+    line = bytearray()
+    while (byte := os.read(fd, 1)) not in (b"\n", b""):
+        line += byte
+        if len(line) > LINE_LIMIT:
+            raise InputError(f"a line is longer than {LINE_LIMIT} bytes")
+    # Moves are ASCII, so dropping NULs and byte order marks also reads a UTF-16 script.
+    for mark in (b"\0", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"):
+        line = line.replace(mark, b"")
+    return line.decode(errors="replace").strip().lower() if line or byte else None
