@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
-from ninefold.rules import Rules
-from ninefold_server.conformance import grpc_suite
+from ninefold.rules import Rules, get_rules
+from ninefold_server.conformance import grpc_suite, refereed_suites
 from ninefold_server.conformance.budget import Budget
 from ninefold_server.conformance.grpc_subject import GrpcSubject
+from ninefold_server.conformance.refereed_subject import RefereedSubject
 from ninefold_server.conformance.report import Report, Verdict
 from ninefold_server.conformance.scenario import Scenario, SubjectT, run_scenarios
 from ninefold_server.model.bot_spec import BotSpec, Dialect, ProgramSpec
-from ninefold_server.model.errors import InputError, NotFoundError
-from ninefold_server.sandbox.plain import PlainLauncher
+from ninefold_server.model.errors import NotFoundError
+from ninefold_server.players.launching import plain_launcher
+from ninefold_server.players.local import open_bot
+
+_REFEREED_SUITES = {
+    Dialect.CODINGAME: refereed_suites.CODINGAME,
+    Dialect.GOMOCUP: refereed_suites.GOMOCUP,
+    None: refereed_suites.HOUSE,
+}
 
 
 async def check(
@@ -32,11 +40,13 @@ async def check(
         finally:
             await subject.discard()
 
-    if isinstance(spec, ProgramSpec) and spec.dialect is Dialect.GRPC:
-        return await run(
-            GrpcSubject(PlainLauncher(spec.command), rules, budget), grpc_suite.SCENARIOS
-        )
-    raise InputError("only grpc:COMMAND can be checked")
+    dialect = spec.dialect if isinstance(spec, ProgramSpec) else None
+    if isinstance(spec, ProgramSpec) and dialect is Dialect.GRPC:
+        return await run(GrpcSubject(plain_launcher(spec), rules, budget), grpc_suite.SCENARIOS)
+    async with open_bot(spec, startup_limit_s=2 * budget.step) as bot:
+        usual = "gomoku-15" if dialect is Dialect.GOMOCUP else "uttt"
+        rules = rules or get_rules(usual if usual in bot.rules else bot.rules[0])
+        return await run(RefereedSubject(bot, rules, budget), _REFEREED_SUITES[dialect])
 
 
 def _chosen(

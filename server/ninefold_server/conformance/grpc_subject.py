@@ -88,9 +88,10 @@ class GrpcSubject:
     async def discard(self) -> str:
         if not self._launched:
             return ""
-        self.process.stop()
+        # Both may be closed again, if the check runs out of time in between.
+        await self.process.close()
+        await self.server.close()
         self._launched = False
-        await asyncio.shield(asyncio.gather(self.process.close(), self.server.close()))
         tail = self.process.log.tail()
         return tail and f"Its last output:\n{tail}"
 

@@ -68,8 +68,8 @@ SCENARIOS: tuple[Scenario[GrpcSubject], ...] = (
         needs=("opening",),
     ),
     Scenario(
-        "other-rules",
-        messages.other_rules,
+        "every-rule-set",
+        messages.every_rule_set,
         "It can move in every rule set that its hello names.",
         "Look at each turn's rules, or name fewer in the hello.",
         needs=_PLAYS,

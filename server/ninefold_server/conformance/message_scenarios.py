@@ -44,15 +44,13 @@ async def cell_zero(bot: GrpcSubject) -> str:
     return f"{happened} It also moved when (0, 0) was the only move listed."
 
 
-async def other_rules(bot: GrpcSubject) -> str:
+async def every_rule_set(bot: GrpcSubject) -> str:
     await bot.prepare()
-    if len(bot.rule_sets) == 1:
-        raise NotApplicableError(f"Only {bot.rules.id} is being checked.")
-    for rules in bot.rule_sets[1:]:
+    for rules in bot.rule_sets:
         game = bot.start_game(Plan(rules))
         await bot.expect_move(game, f"a turn of {rules.id}")
         bot.server.send(game.finished())
-    return f"It also moved in {', '.join(rules.id for rules in bot.rule_sets[1:])}."
+    return f"It moved in {', '.join(rules.id for rules in bot.rule_sets)}."
 
 
 async def several_fields(bot: GrpcSubject) -> str:

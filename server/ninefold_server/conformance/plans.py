@@ -6,7 +6,9 @@ from itertools import chain, zip_longest
 from random import Random
 
 from ninefold.rules import Move, Position, Rules, Seat, UltimatePosition, UltimateRules
+from ninefold_server.model.game import Kind, Version
 
+OPPONENT = Version("checker", "1", Kind.HOUSE)
 ORIGIN = (0, 0)
 
 # Fills the top left board but for its corner, wins no small board, and sends O there.
@@ -69,9 +71,27 @@ def opening_to_origin(rules: Rules) -> tuple[Move, ...]:
         return _ULTIMATE_TO_ORIGIN
     if rules.size is None:
         return ()
-    # Dominoes laid like a chessboard make no line longer than two. The last cell is (0, 0).
-    cells = [(row, column) for row in range(rules.size) for column in range(rules.size)]
-    with_origin = [cell for cell in cells[1:] if (cell[0] + cell[1] // 2) % 2 == 0]
-    others = [cell for cell in cells if (cell[0] + cell[1] // 2) % 2]
-    seats = (with_origin, others) if rules.size % 2 else (others, with_origin)
-    return tuple(move for move in chain.from_iterable(zip_longest(*seats)) if move)
+    with_origin, others = _lineless_halves(rules.size)
+    if rules.size % 2:
+        return _in_turn(with_origin[1:], others)
+    return _in_turn(others, with_origin[1:])
+
+
+def lopsided_opening(rules: Rules) -> tuple[Move, ...]:
+    """For gomoku: moves after which no empty cell is legal with its row and column swapped."""
+    halves = [
+        sorted(half, key=lambda cell: cell[0] > cell[1])
+        for half in _lineless_halves(rules.size or 0)
+    ]
+    count = max(sum(row <= column for row, column in half) for half in halves)
+    return _in_turn(*(half[:count] for half in halves))
+
+
+def _lineless_halves(size: int) -> list[list[Move]]:
+    """Dominoes laid like a chessboard make no line longer than two. (0, 0) comes first."""
+    cells = [(row, column) for row in range(size) for column in range(size)]
+    return [[cell for cell in cells if (cell[0] + cell[1] // 2) % 2 == half] for half in (0, 1)]
+
+
+def _in_turn(first: list[Move], second: list[Move]) -> tuple[Move, ...]:
+    return tuple(move for move in chain.from_iterable(zip_longest(first, second)) if move)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from ninefold.rules import Rules
+from ninefold.rules import Move, Position, Rules
 from ninefold_server.conformance.budget import Budget
 from ninefold_server.conformance.plans import Plan
 from ninefold_server.conformance.report import Status, Verdict
@@ -15,13 +15,22 @@ from ninefold_server.model.text import printable
 class FaultError(Exception):
     """The bot did something wrong. Without a cure of its own, the scenario's is given."""
 
-    def __init__(self, happened: str, cure: str = "") -> None:
+    def __init__(self, happened: str, cure: str = "", *, hint: str = "") -> None:
+        """A `hint` is only a guess, so it is given before the cure and not in its place."""
         super().__init__(happened)
-        self.cure = cure
+        self.cure, self.hint = cure, hint
 
 
 class NotApplicableError(Exception):
     """The scenario cannot be played with this bot. The message says why."""
+
+
+def hint_if_swapped(position: Position, move: Move) -> str:
+    """Empty unless `move` is illegal and its mirror image is legal."""
+    legal, mirrored = position.legal_moves(), move[::-1]
+    if move in legal or mirrored not in legal:
+        return ""
+    return f"{move} is illegal and {mirrored} is legal: are row and column swapped?"
 
 
 class Subject(Protocol):
@@ -96,7 +105,7 @@ async def _judge(
         return Status.SKIPPED, str(reason), ""
     except FaultError as fault:
         happened = "\n".join(filter(None, [str(fault), await subject.discard()]))
-        return Status.FAILED, happened, fault.cure or scenario.cure
+        return Status.FAILED, happened, f"{fault.hint} {fault.cure or scenario.cure}".lstrip()
     except TimeoutError:
         happened = f"The check used up its {budget.total:g} s before this scenario was over."
         alone = f"run it alone with --scenario {scenario.name}"

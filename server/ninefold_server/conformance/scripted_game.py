@@ -2,16 +2,16 @@
 
 from ninefold.rules import IllegalMoveError, Move, Result
 from ninefold.v1 import game_pb2, play_pb2
-from ninefold_server.conformance.plans import Plan
-from ninefold_server.conformance.scenario import FaultError
+from ninefold_server.conformance.plans import OPPONENT, Plan
+from ninefold_server.conformance.scenario import FaultError, hint_if_swapped
 from ninefold_server.model.clock import Clock
-from ninefold_server.model.game import GameSetup, Kind, Purpose, Reason, Version
+from ninefold_server.model.game import GameSetup, Purpose, Reason, Version
 from ninefold_server.referee.explanations import legal_moves
 from ninefold_server.wire import messages, turns
 
 CLOCK = Clock(move_ms=100)
 """What the bot is told. Lateness is not judged: that would test the machine, not the client."""
-BOT, OPPONENT = Version("checked", "1"), Version("checker", "1", Kind.HOUSE)
+BOT = Version("checked")
 
 _OWN_FAILURES = (
     game_pb2.END_REASON_CRASH,
@@ -56,14 +56,13 @@ class ScriptedGame:
                 return False
             reason = game_pb2.EndReason.Name(reply.resignation.reason)
             raise FaultError(f"It resigned with {reason}: {reply.resignation.explanation[:1000]}")
-        row, column = move = _chosen_move(reply)
+        move = _chosen_move(reply)
         try:
             self._play(move)
         except IllegalMoveError as error:
-            swapped = (column, row) in self.position.legal_moves()
             raise FaultError(
                 f"It sent an illegal move: {error}. {legal_moves(self.position)}",
-                f"{(column, row)} is legal: are row and column swapped?" if swapped else "",
+                hint=hint_if_swapped(self.position, move),
             ) from None
         return True
 
