@@ -33,9 +33,8 @@ class Curvature:
         self._is_dense = size - 1 <= MOST_DENSE
 
     def solve(self, gradient: Floats) -> Floats:
-        if self._is_dense:
-            return np.asarray(np.linalg.solve(self._dense(), gradient), np.float64)
-        return self._conjugate_gradients(self._sparse(), gradient[:, None], 1e-4)[:, 0]
+        matrix = self._dense() if self._is_dense else self._sparse()
+        return self._conjugate_gradients(matrix, gradient[:, None], 1e-4)[:, 0]
 
     def variances(self, pools: Indexes) -> Floats:
         """Of each rating less the mean of its pool."""
@@ -59,7 +58,7 @@ class Curvature:
                 prior = np.sqrt(self._priors) * random.standard_normal(size)
                 prior[:-1] -= np.bincount(pools, prior[:-1])[pools] / sizes
                 column += prior
-            draws = self._conjugate_gradients(matrix, noise, 1e-3)
+            draws = self._conjugate_gradients(matrix, noise, 3e-4)
             squares += ((draws[:-1] - noise[:-1] * own[:, None]) ** 2).sum(axis=1)
         return own * (1 - 2 / sizes) + self._priors[:-1] * own**2 / sizes + squares / _SAMPLES
 
@@ -72,18 +71,20 @@ class Curvature:
         return matrix
 
     def _sparse(self) -> "csr_array[np.float64]":
-        from scipy.sparse import csr_array
+        from scipy.sparse import coo_array
 
         size = len(self._priors)
         every = np.arange(size)
         rows = np.concatenate([self._first, np.full(size, size - 1), every], dtype=np.int32)
         columns = np.concatenate([self._second, every, every], dtype=np.int32)
-        values = np.concatenate([-self._weights, self._last_column, self._diagonal / 2])
-        half: csr_array[np.float64] = csr_array((values, (rows, columns)), shape=(size, size))
+        values = np.concatenate(
+            [-self._weights, self._last_column, self._diagonal / 2], dtype=float
+        )
+        half = coo_array((values, (rows, columns)), shape=(size, size)).tocsr()
         return half + half.T
 
     def _conjugate_gradients(
-        self, matrix: "csr_array[np.float64]", targets: Floats, tolerance: float
+        self, matrix: "Floats | csr_array[np.float64]", targets: Floats, tolerance: float
     ) -> Floats:
         """Solves for every column of `targets` together, which scipy's own cannot."""
         scale = 1 / self._diagonal[:, None]
@@ -91,10 +92,10 @@ class Curvature:
         direction = residual * scale
         error = np.einsum("ij,ij->j", residual, direction)
         enough = error * tolerance**2
-        for _ in range(len(targets)):
+        for _ in range(10 * len(targets)):
             if (error <= enough).all():
                 break
-            pushed = matrix @ direction
+            pushed = np.asarray(matrix @ direction)
             length = error / np.einsum("ij,ij->j", direction, pushed)
             solution += length * direction
             residual -= length * pushed

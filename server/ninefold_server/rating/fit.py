@@ -42,7 +42,10 @@ def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
         likelihood = (points * lead - games * np.log1p(odds)).sum()
         return float(likelihood - (priors * logits**2).sum() / 2), odds / (1 + odds)
 
-    logits = np.zeros(size + 1)
+    # Starting from each version's score saves nearly half of the steps.
+    won = np.bincount(first, points, size) + np.bincount(second, games - points, size)
+    lost = np.bincount(first, games - points, size) + np.bincount(second, points, size)
+    logits = np.append(np.log((won + 1) / (lost + 1)), 0.0)
     posterior, expected = judge(logits)
     for _ in range(100):
         weights = games * expected * (1 - expected)
@@ -59,9 +62,9 @@ def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
         posterior, expected = trial
 
     pools = _pools(size, first, second)
-    by_pool = [
-        np.bincount(pools[first], row, size)[pools] for row in (games, counts[:, 1], weights)
-    ]
+    logits[:-1] -= np.bincount(pools, logits[:-1])[pools] / np.bincount(pools)[pools]
+    totals = (games, counts[:, 1], weights)
+    by_pool = [np.bincount(pools[first], total, size)[pools].astype(float) for total in totals]
     variances = _dispersion(*by_pool) * curvature.variances(pools)
     elo = logits * ELO_PER_LOGIT
     return Fit(elo[:-1], 1.96 * ELO_PER_LOGIT * np.sqrt(variances), pools, float(elo[-1]))

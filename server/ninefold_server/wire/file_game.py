@@ -107,8 +107,7 @@ class FileGame:
     @property
     def result(self) -> Result:
         value = self._required("result")
-        if result := _by_value(Result).get(text := str(value)):
-            return result
+        text = str(value)
         spelling = (
             "".join(unicodedata.normalize("NFKC", text).lower().split()).lstrip("'=").strip('"')
         )
@@ -196,7 +195,7 @@ class FileGame:
 
 
 @cache
-def _by_value(choices: type[StrEnum]) -> dict[str, Any]:
+def _by_value(choices: type[StrEnum]) -> dict[str, StrEnum]:
     return {choice.value: choice for choice in choices}
 
 
