@@ -35,3 +35,10 @@ TlsCa = Annotated[
         help="Use TLS, trusting this PEM certificate.",
     ),
 ]
+LadderFilter = Annotated[
+    str, typer.Option("--ladder", metavar="NAME", help="Only this ladder.", show_default=False)
+]
+BotFilter = Annotated[
+    str, typer.Option("--bot", metavar="NAME", help="Only this bot's games.", show_default=False)
+]
+Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]

@@ -7,8 +7,8 @@ from enum import StrEnum
 from pathlib import PurePath
 
 from ninefold_server.model.errors import InputError
+from ninefold_server.model.ownership import NAME_LIMIT
 
-NAME_LIMIT = 64
 _SPEC = re.compile(r"(?:([^=:]*)=)?([^=:]*):(.*)", re.DOTALL)
 _INTERPRETERS = re.compile(r"(python|pypy)[\d.]*|node|java|ruby|perl|bash|sh|env|dotnet")
 

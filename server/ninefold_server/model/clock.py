@@ -40,6 +40,10 @@ class Clock:
             charged_ms = max(0.0, charged_ms - self.startup_ms)
         return min(max(0.0, bank_ms - charged_ms) + self.increment_ms, LONGEST_MS)
 
+    def has_limits_of(self, other: "Clock") -> bool:
+        """Whether the two differ in their grace at most."""
+        return replace(self, margin_ms=other.margin_ms, startup_ms=other.startup_ms) == other
+
     @property
     def default_network_credit_ms(self) -> int:
         return min(250, (self.move_ms or self.bank_ms) // 4)

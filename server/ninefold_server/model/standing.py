@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ninefold.rules import Result
 from ninefold_server.model.game import Version
 
 Tally: TypeAlias = dict[tuple[Version, Version], list[int]]
 """For each (first seat, second seat): the rated [first wins, draws, second wins]."""
+TALLY_COLUMNS = {Result.FIRST: 0, Result.DRAW: 1, Result.SECOND: 2}
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,15 +23,17 @@ def usable_cores() -> int:
 class Workers:
     """Started on first use, idle without work, and gone when their parent is."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, *, niceness: int = 10) -> None:
+        """By default they give way: this work has no clock, and the bots on this machine do."""
         self.count = count
+        self._niceness = niceness
         self._pool: ProcessPoolExecutor | None = None
 
     async def run(self, work: Callable[[*_Arguments], _Value], *arguments: *_Arguments) -> _Value:
         """Raises BrokenProcessPool if a worker was killed; the next call starts new ones."""
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(self.count, context, initializer=_settle_in)
+            self._pool = ProcessPoolExecutor(self.count, context, _settle_in, (self._niceness,))
         pool = self._pool
         try:
             return await asyncio.get_running_loop().run_in_executor(pool, work, *arguments)
@@ -46,12 +48,11 @@ class Workers:
             self._pool = None
 
 
-def _settle_in() -> None:
+def _settle_in(niceness: int) -> None:
     # Ctrl-C reaches the whole process group, but the parent decides when work stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # This work has no clock; the referee and the bots on this machine do.
-    os.nice(10)
+    os.nice(niceness)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

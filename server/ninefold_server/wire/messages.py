@@ -52,12 +52,14 @@ def version_from_wire(version: game_pb2.BotVersion) -> Version:
 
 def standing_to_wire(standing: Standing) -> ladder_service_pb2.Standing:
     values = {field.name: getattr(standing, field.name) for field in fields(Standing)}
-    return ladder_service_pb2.Standing(**values | {"version": version_to_wire(standing.version)})
+    values["version"] = version_to_wire(standing.version)
+    return ladder_service_pb2.Standing(**values)
 
 
 def standing_from_wire(standing: ladder_service_pb2.Standing) -> Standing:
     values = {field.name: getattr(standing, field.name) for field in fields(Standing)}
-    return Standing(**values | {"version": version_from_wire(standing.version)})
+    values["version"] = version_from_wire(standing.version)
+    return Standing(**values)
 
 
 def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:

@@ -93,14 +93,16 @@ class Instance:
 
     def detach(self, stream: Stream) -> None:
         if self.stream is stream:
-            self._close(None)
-            self._changed()
+            self.disconnect(None)
+
+    def disconnect(self, status: NinefoldError | None) -> None:
+        self._close(status)
+        self._changed()
 
     def dismiss(self, status: NinefoldError) -> None:
         """Ends its stream, and refuses later ones, with `status`."""
         self.dismissal = status
-        self._close(status)
-        self._changed()
+        self.disconnect(status)
 
     def receive(self, request: play_pb2.PlayRequest) -> int:
         """Acts on a message. Returns how many of its replies were rejected."""

@@ -53,7 +53,9 @@ class PlayServicer:
 
     def add_to(self, server: grpc.aio.Server) -> None:
         # No serialisers: responses are bytes already, and a bad request gets a status of ours.
-        handlers = {"Play": grpc.stream_stream_rpc_method_handler(self._play)}
+        handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
+            "Play": grpc.stream_stream_rpc_method_handler(self._play)
+        }
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE, handlers)])
 
     async def _play(self, _requests: object, context: calls.Context) -> None:

@@ -1,0 +1,129 @@
+"""The one place where the parts of a server are wired together."""
+
+import asyncio
+import gc
+import logging
+import resource
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from pathlib import Path
+from random import Random
+
+from ninefold_server.arena.access import Access
+from ninefold_server.arena.accounts import Accounts
+from ninefold_server.arena.arena import Arena
+from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.contenders import HOUSE_PAIRS_A_WORKER, HouseContender, Slots
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.ladders import open_ladders
+from ninefold_server.arena.lobby import Lobby
+from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.arena.opponents import Opponents
+from ninefold_server.arena.recorder import Recorder
+from ninefold_server.arena.registry import Registry, new_token
+from ninefold_server.arena.settings import Settings
+from ninefold_server.arena.spectators import Spectators
+from ninefold_server.model.address import Address
+from ninefold_server.rpc.server import credentials_for, listening
+from ninefold_server.sandbox.workers import Workers, usable_cores
+from ninefold_server.storage.database import Database
+from ninefold_server.storage.folder import claim_folder, write_secret
+
+DATABASE_FILE = "ninefold.db"
+TOKEN_FILE = "organiser.token"
+_LAST_COMMIT_WAIT_S = 10.0
+
+_log = logging.getLogger(__name__)
+
+
+async def serve(
+    data: Path,
+    settings: Settings,
+    on_listening: Callable[[Address], None],
+    *,
+    insecure: bool = False,
+    new_organiser_token: bool = False,
+) -> None:
+    """Runs a server until SIGINT or SIGTERM."""
+    stop = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with running_arena(
+        data, settings, insecure=insecure, new_organiser_token=new_organiser_token
+    ) as address:
+        _tune_process()
+        on_listening(address)
+        await stop.wait()
+        _log.info("stopping; running games are void")
+
+
+@asynccontextmanager
+async def running_arena(
+    data: Path, settings: Settings, *, insecure: bool = False, new_organiser_token: bool = False
+) -> AsyncIterator[Address]:
+    credentials = credentials_for(settings, insecure=insecure)
+    limits = settings.limits
+    async with AsyncExitStack() as stack:
+        stack.enter_context(claim_folder(data))
+        database = stack.enter_context(closing(Database(data / DATABASE_FILE)))
+        fitter = stack.enter_context(closing(Workers(1, niceness=0)))
+        # One core is left to the referee.
+        searchers = stack.enter_context(closing(Workers(max(1, usable_cores() - 1))))
+
+        registry = Registry(database)
+        await registry.load()
+        accounts = Accounts(registry, limits)
+        if new_organiser_token or not registry.accounts:
+            # The file comes first: a token that is stored but written nowhere locks everyone out.
+            write_secret(data / TOKEN_FILE, (token := new_token()) + "\n")
+            await accounts.set_first_organiser(token)
+            _log.info("the organiser's token is in %s", data / TOKEN_FILE)
+
+        ladders = await open_ladders(settings.ladders(), database, registry, fitter)
+        recorder = Recorder(database, registry, ladders)
+        floor = Floor(recorder, limits.games)
+        searching = Slots(searchers.count * HOUSE_PAIRS_A_WORKER)
+        house = [
+            HouseContender(bot, ladder, searchers, searching)
+            for ladder in ladders
+            for bot in ladder.house_bots
+        ]
+        matchmaker = Matchmaker(floor, Opponents(house, Random()))
+        access = Access(registry, limits)
+        lobby = Lobby(access, registry, ladders, matchmaker, settings)
+        log = GameLog(database, registry, ladders, limits.exports)
+        arena = Arena(
+            access=access,
+            accounts=accounts,
+            bots=Bots(registry, lobby, limits),
+            floor=floor,
+            ladders=ladders,
+            lobby=lobby,
+            log=log,
+            spectators=Spectators(floor, log, registry, limits.spectators),
+        )
+
+        address = await stack.enter_async_context(listening(arena, settings, credentials))
+        try:
+            yield address
+        finally:
+            # Bots hear that their games are void before their streams end.
+            floor.close()
+            await matchmaker.finish(_LAST_COMMIT_WAIT_S)
+            recorder.give_up()
+            lobby.close()
+
+
+def _tune_process() -> None:
+    # A full collection of everything imported would stall the clocks.
+    gc.collect()
+    gc.freeze()
+    # The database's threads hand the interpreter back sooner.
+    sys.setswitchinterval(0.001)
+    # Each connected bot holds a descriptor.
+    with suppress(ValueError, OSError):
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -1,0 +1,24 @@
+"""The services of an arena, as its faces see them."""
+
+from dataclasses import dataclass
+
+from ninefold_server.arena.access import Access
+from ninefold_server.arena.accounts import Accounts
+from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.ladders import Ladders
+from ninefold_server.arena.lobby import Lobby
+from ninefold_server.arena.spectators import Spectators
+
+
+@dataclass(frozen=True)
+class Arena:
+    access: Access
+    accounts: Accounts
+    bots: Bots
+    floor: Floor
+    ladders: Ladders
+    lobby: Lobby
+    log: GameLog
+    spectators: Spectators

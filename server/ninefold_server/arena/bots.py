@@ -1,0 +1,102 @@
+"""What callers may do to bots."""
+
+from dataclasses import dataclass, replace
+
+from ninefold_server.arena.access import Caller, is_organiser, owns, require_account
+from ninefold_server.arena.holders import checked_request_id, issue_token, require_same_request
+from ninefold_server.arena.lobby import Lobby
+from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.settings import Limits
+from ninefold_server.model.errors import LimitError, NotAllowedError, StateError
+from ninefold_server.model.game import Version
+from ninefold_server.model.ownership import Account, Bot, checked_name, name_key
+from ninefold_server.model.queries import Page, PageRequest
+
+
+@dataclass(frozen=True, slots=True)
+class BotSummary:
+    bot: Bot
+    owner: str
+    """Empty unless the caller may know."""
+    instances: int
+    newest_version: Version | None
+
+
+class Bots:
+    def __init__(self, registry: Registry, lobby: Lobby, limits: Limits) -> None:
+        self._registry = registry
+        self._lobby = lobby
+        self._limits = limits
+
+    async def create(
+        self, caller: Caller, name: str, owner_name: str, request_id: str
+    ) -> tuple[BotSummary, str]:
+        own = require_account(caller, "add a bot")
+        if owner_name and name_key(owner_name) != name_key(own.name) and not is_organiser(own):
+            raise NotAllowedError("only an organiser may add a bot for another account")
+        name, request_id = checked_name(name, "a bot"), checked_request_id(request_id)
+        async with self._registry.changing:
+            owner = self._registry.account(owner_name or own.name)
+            if bot := self._registry.bots.get(name_key(name)):
+                require_same_request(bot, request_id, is_callers=bot.account_id == owner.id)
+            else:
+                self._require_room(owner)
+                bot = Bot(name=name, account_id=owner.id, token_hash=None, request_id=request_id)
+            bot, token = await issue_token(self._registry, bot)
+        return self._summary(bot, owner.name), token
+
+    def page(self, caller: Caller, request: PageRequest) -> Page[BotSummary]:
+        page = request.of([bot for _, bot in sorted(self._registry.bots.items())])
+        owners: dict[int | None, str] = {a.id: a.name for a in self._registry.accounts.values()}
+        summaries = [
+            self._summary(bot, owners.get(bot.account_id, "") if owns(caller, bot) else "")
+            for bot in page.items
+        ]
+        return Page(summaries, page.next_token)
+
+    async def rotate_token(self, caller: Caller, name: str) -> str:
+        async with self._registry.changing:
+            bot = self.managed(caller, name, "rotate a bot's token")
+            return (await issue_token(self._registry, bot))[1]
+
+    async def revoke_token(self, caller: Caller, name: str) -> None:
+        async with self._registry.changing:
+            bot = self.managed(caller, name, "revoke a bot's token")
+            await self._registry.save(replace(bot, token_hash=None))
+
+    async def retire(self, caller: Caller, name: str) -> None:
+        async with self._registry.changing:
+            bot = self.managed(caller, name, "retire a bot")
+            await self._registry.save(replace(bot, token_hash=None, retired=True))
+
+    def managed(self, caller: Caller, name: str, action: str) -> Bot:
+        """The bot, if the caller is its owner or an organiser."""
+        require_account(caller, action)
+        bot = self._registry.bot(name)
+        if bot.account_id is None:
+            raise NotAllowedError(
+                f"{bot.name} is the arena's own; each ladder's settings list them"
+            )
+        if not owns(caller, bot):
+            raise NotAllowedError(f"only its owner or an organiser may {action}")
+        return bot
+
+    def _summary(self, bot: Bot, owner: str) -> BotSummary:
+        newest = self._registry.newest_versions.get(bot.id)
+        return BotSummary(bot, owner, self._lobby.connected_instances(bot), newest)
+
+    def _require_room(self, owner: Account) -> None:
+        limits = self._limits
+        if owner.retired:
+            raise StateError(f"{owner.name} is retired, and gets no more bots")
+        if sum(bot.account_id is not None for bot in self._registry.bots.values()) >= limits.bots:
+            raise LimitError(f"the arena has {limits.bots} bots, which is limits.bots")
+        # Retired bots count: their names stay taken.
+        if (
+            not is_organiser(owner)
+            and len(self._registry.bots_of(owner)) >= limits.bots_per_account
+        ):
+            raise LimitError(
+                f"{owner.name} has {limits.bots_per_account} bots, which is "
+                "limits.bots_per_account; give an existing bot a new version instead"
+            )

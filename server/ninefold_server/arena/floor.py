@@ -1,0 +1,83 @@
+"""The games that are being played now."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from ninefold_server.arena.recorder import Recorder
+from ninefold_server.model.game import GameRecord, GameSetup
+from ninefold_server.referee.game import Game
+from ninefold_server.referee.player import Player
+from ninefold_server.referee.throttle import Throttle
+from ninefold_server.referee.timekeeper import Timekeeper
+
+_STOPPING = "the server was stopping"
+
+_log = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    record: GameRecord
+    is_evidence: bool
+    """False for a repeat, and for a game that is not rated."""
+
+
+class Onlooker(Protocol):
+    def game_began(self) -> None: ...
+
+    def game_stored(self, record: GameRecord) -> None: ...
+
+
+class Floor:
+    def __init__(self, recorder: Recorder, most_games: int) -> None:
+        self._recorder = recorder
+        self._most_games = most_games
+        self._throttle = Throttle()
+        self._timekeeper = Timekeeper(on_tick=self._observe)
+        self.games: dict[str, Game] = {}
+        """By id, oldest first, until they are announced."""
+        self.onlookers: set[Onlooker] = set()
+        self.on_more_room: Callable[[], None] = lambda: None
+        self.is_closed = False
+
+    @property
+    def most_games(self) -> float:
+        """How many games should run at once, as things stand."""
+        if self.is_closed or self._recorder.is_failing:
+            return 0
+        return min(self._most_games, self._throttle.most_games)
+
+    async def play(self, setup: GameSetup, players: tuple[Player, Player]) -> Outcome:
+        """Referees a game, stores it, and only then announces it."""
+        ended: asyncio.Future[GameRecord] = asyncio.get_running_loop().create_future()
+        game = self.games[setup.id] = Game(setup, players, self._timekeeper, ended.set_result)
+        try:
+            game.start()
+            if self.is_closed:
+                game.void(_STOPPING)
+            for onlooker in self.onlookers:
+                onlooker.game_began()
+            record = await asyncio.shield(ended)
+            is_evidence = await self._recorder.store(record)
+        finally:
+            game.void("the arena gave the game up")
+            del self.games[setup.id]
+        for player in players:
+            player.announce(record)
+        for onlooker in self.onlookers:
+            onlooker.game_stored(record)
+        return Outcome(record, is_evidence)
+
+    def close(self) -> None:
+        self.is_closed = True
+        for game in list(self.games.values()):
+            game.void(_STOPPING)
+
+    def _observe(self, now_ms: float, late_ms: float) -> None:
+        before = self._throttle.most_games
+        self._throttle.observe(now_ms, late_ms, self._timekeeper.games)
+        if self._throttle.most_games > before:
+            self.on_more_room()
+        elif self._throttle.most_games < before == float("inf"):
+            _log.warning("the arena lags with %d games; starting fewer", self._timekeeper.games)

@@ -1,0 +1,92 @@
+"""What callers may read of the stored games, and rulings on them."""
+
+import logging
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+
+from ninefold_server.arena.access import Caller, is_organiser, require_organiser
+from ninefold_server.arena.ladders import Ladders
+from ninefold_server.arena.registry import Registry
+from ninefold_server.model.errors import InputError, LimitError, NotFoundError
+from ninefold_server.model.game import GameRecord
+from ninefold_server.model.ownership import Account, Bot
+from ninefold_server.model.queries import GameFilter, Page, PageRequest
+from ninefold_server.model.text import printable
+from ninefold_server.storage import games
+from ninefold_server.storage.database import Database
+
+RULING_LIMIT = 1000
+_EXPORT_PAGE = 100
+_EVERY_SERIAL = range(2**62, 0, -1)
+
+_log = logging.getLogger(__name__)
+
+
+class GameLog:
+    def __init__(
+        self, database: Database, registry: Registry, ladders: Ladders, most_exports: int
+    ) -> None:
+        self._database = database
+        self._registry = registry
+        self._ladders = ladders
+        self._most_exports = most_exports
+        self._exports = 0
+
+    def filter_for(self, caller: Caller, ladder: str = "", bot: str = "") -> GameFilter:
+        """The games that the caller may see, on that ladder and of that bot if they are named."""
+        own: list[Bot] = [caller] if isinstance(caller, Bot) else []
+        if isinstance(caller, Account):
+            own = self._registry.bots_of(caller)
+        return GameFilter(
+            ladder=self._ladders.named(ladder).name if ladder else None,
+            bot_id=self._registry.bot(bot).id if bot else None,
+            hidden_of=None if is_organiser(caller) else frozenset(each.id for each in own),
+        )
+
+    async def page(self, wanted: GameFilter, request: PageRequest) -> Page[GameRecord]:
+        serials = _EVERY_SERIAL if request.place is None else range(request.place, 0, -1)
+        records, rest = await self._read(wanted, serials, request.size)
+        return Page(records, "" if rest is None else str(rest))
+
+    async def game(self, caller: Caller, game_id: str) -> GameRecord:
+        wanted = replace(self.filter_for(caller), game_id=printable(game_id.strip().lower(), 80))
+        records, _ = await self._read(wanted, _EVERY_SERIAL, 1)
+        if not records:
+            raise NotFoundError(
+                f"there is no finished game {wanted.game_id!r}; see `ninefold games`. A game "
+                "that was running when the server crashed is void, and leaves no record"
+            )
+        return records[0]
+
+    async def export(self, wanted: GameFilter) -> AsyncGenerator[list[GameRecord]]:
+        if self._exports >= self._most_exports:
+            raise LimitError(f"{self._most_exports} exports are running; try again shortly")
+        self._exports += 1
+        try:
+            end = await self._database.read(games.last_serial) + 1
+            start: int | None = 1
+            while start is not None:
+                records, start = await self._read(wanted, range(start, end), _EXPORT_PAGE)
+                yield records
+        finally:
+            self._exports -= 1
+
+    async def void(self, caller: Caller, game_id: str, explanation: str) -> GameRecord:
+        organiser = require_organiser(caller, "void a game")
+        if not 0 < len(explanation.strip()) <= RULING_LIMIT:
+            raise InputError(f"say what spoiled the game, in at most {RULING_LIMIT} characters")
+        record = await self.game(caller, game_id)
+        setup, explanation = record.setup, printable(explanation.strip())
+        was_evidence = await self._database.write(
+            games.void_game, setup.id, explanation, organiser.id
+        )
+        if was_evidence and setup.ladder:
+            self._ladders.named(setup.ladder).count(record, -1)
+        _log.info("%s voided game %s: %s", organiser.name, setup.id, explanation)
+        return await self.game(caller, game_id)
+
+    async def _read(
+        self, wanted: GameFilter, serials: range, size: int
+    ) -> tuple[list[GameRecord], int | None]:
+        versions = self._registry.versions
+        return await self._database.read(games.read_games, wanted, serials, size, versions)

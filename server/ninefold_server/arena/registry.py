@@ -1,0 +1,102 @@
+"""Accounts, bots and versions: stored first, then kept in memory so that play waits on no query."""
+
+import asyncio
+import hashlib
+import secrets
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from ninefold_server.model.errors import NotFoundError
+from ninefold_server.model.game import Version
+from ninefold_server.model.ownership import Account, Bot, TokenHolder, name_key
+from ninefold_server.storage import ownership
+from ninefold_server.storage.database import Database
+
+_Holder = TypeVar("_Holder", bound=TokenHolder)
+
+
+def new_token() -> str:
+    return f"nf_{secrets.token_hex(20)}"
+
+
+def hash_token(token: str) -> str:
+    # Tokens are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+class Registry:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._by_token_hash: dict[str, TokenHolder] = {}
+        self.accounts: dict[str, Account] = {}
+        """By name key, as are bots."""
+        self.bots: dict[str, Bot] = {}
+        self.version_ids: dict[Version, ownership.VersionIds] = {}
+        self.versions: dict[int, Version] = {}
+        self.newest_versions: dict[int, Version] = {}
+        """By the bot's id."""
+        self.changing = asyncio.Lock()
+        """Held from the checks before a change until it is saved."""
+        self.on_bot_token_lost: Callable[[Bot], None] = lambda bot: None
+
+    async def load(self) -> None:
+        for holder in await self._database.read(ownership.read_holders):
+            self._keep(holder)
+        for version, ids in (await self._database.read(ownership.read_versions)).items():
+            self._keep_version(version, ids)
+
+    def holder_of(self, token: str) -> TokenHolder | None:
+        return self._by_token_hash.get(hash_token(token))
+
+    def account(self, name: str) -> Account:
+        if account := self.accounts.get(name_key(name)):
+            return account
+        raise NotFoundError(f"there is no account {name[:80]!r}; see `ninefold account list`")
+
+    def bot(self, name: str) -> Bot:
+        if bot := self.bots.get(name_key(name)):
+            return bot
+        raise NotFoundError(f"there is no bot {name[:80]!r}; see `ninefold bot list`")
+
+    def bots_of(self, account: Account) -> list[Bot]:
+        return [bot for bot in self.bots.values() if bot.account_id == account.id]
+
+    async def save(self, holder: _Holder, along_with: Iterable[TokenHolder] = ()) -> _Holder:
+        holders: list[TokenHolder] = [holder, *along_with]
+        saved = await self._database.write(ownership.save_holders, holders)
+        for each in saved:
+            self._keep(each)
+        assert isinstance(saved[0], type(holder))
+        return saved[0]
+
+    async def add_version(self, version: Version) -> None:
+        """Does nothing if the version is known."""
+        if version not in self.version_ids:
+            ids = await self._database.write(
+                ownership.add_version, self.bot(version.bot).id, version
+            )
+            self._keep_version(version, ids)
+
+    async def add_house_version(self, version: Version) -> None:
+        if name_key(version.bot) not in self.bots:
+            await self.save(Bot(name=version.bot, token_hash=None, account_id=None))
+        await self.add_version(version)
+
+    def _keep(self, holder: TokenHolder) -> None:
+        key = name_key(holder.name)
+        before: TokenHolder | None
+        if isinstance(holder, Account):
+            before, self.accounts[key] = self.accounts.get(key), holder
+        else:
+            assert isinstance(holder, Bot)
+            before, self.bots[key] = self.bots.get(key), holder
+        if holder.token_hash:
+            self._by_token_hash[holder.token_hash] = holder
+        if before and before.token_hash and before.token_hash != holder.token_hash:
+            del self._by_token_hash[before.token_hash]
+            if isinstance(holder, Bot):
+                self.on_bot_token_lost(holder)
+
+    def _keep_version(self, version: Version, ids: ownership.VersionIds) -> None:
+        self.version_ids[version] = ids
+        self.versions[ids.id] = self.newest_versions[ids.bot_id] = version

@@ -1,0 +1,131 @@
+"""The settings of an arena, as its TOML file gives them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ninefold.rules import RULES, get_rules
+from ninefold_server.model.address import parse_address
+from ninefold_server.model.clock import (
+    DEFAULT_MARGIN_MS,
+    Clock,
+    default_clock_name,
+    parse_clock,
+    parse_duration,
+)
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.ownership import checked_name, name_key
+from ninefold_server.players.house import HOUSE_BOTS, HouseBot, house_bot
+from ninefold_server.wire.toml_files import Section, SettingError, read_toml
+
+LADDER_LIMIT = 200
+
+
+def _text(read: Callable[[str], object], *, keep: bool = False) -> BeforeValidator:
+    """Passes a setting through `read`; with `keep`, only to check it."""
+
+    def validate(value: object) -> object:
+        try:
+            parsed = read(str(value))
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return str(value) if keep else parsed
+
+    return BeforeValidator(validate)
+
+
+def _words(value: Any) -> Any:
+    words = [value] if isinstance(value, str) else value
+    return [str(word).strip().lower() for word in words] if isinstance(words, list) else value
+
+
+Milliseconds = Annotated[int, _text(parse_duration)]
+Count = Annotated[int, Field(ge=1, le=10_000_000)]
+FilePath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class LadderSettings(Section):
+    name: Annotated[str, _text(lambda name: checked_name(name, "a ladder"))] = ""
+    rules: Annotated[str, _text(lambda rules: get_rules(rules).id)] = "uttt"
+    clock: Annotated[str, _text(parse_clock, keep=True)] = ""
+    margin: Milliseconds = DEFAULT_MARGIN_MS
+    network_credit: Milliseconds | None = None
+    openings: bool = True
+    house: Annotated[tuple[str, ...] | None, BeforeValidator(_words)] = None
+    admits: Annotated[tuple[Literal["remote", "hosted"], ...], BeforeValidator(_words)] = (
+        "remote",
+        "hosted",
+    )
+
+    @property
+    def ladder_name(self) -> str:
+        return self.name or self.rules
+
+    @cached_property
+    def enforced_clock(self) -> Clock:
+        return parse_clock(self.clock or default_clock_name(self.rules), self.margin)
+
+    def house_bots(self) -> list[HouseBot]:
+        rules = get_rules(self.rules)
+        if self.house is None:
+            return [bot for bot in HOUSE_BOTS.values() if bot.plays(rules)]
+        names = dict.fromkeys(name.removeprefix("house:") for name in self.house)
+        return [house_bot(name, rules) for name in names]
+
+    @model_validator(mode="after")
+    def _house_bots_can_play(self) -> Self:
+        try:
+            self.house_bots()
+        except InputError as error:
+            raise SettingError(str(error), "house") from None
+        return self
+
+
+class TlsSettings(Section):
+    certificate: FilePath
+    key: FilePath
+
+
+class Limits(Section):
+    accounts: Count = 10_000
+    bots: Count = 20_000
+    bots_per_account: Count = 100
+    new_versions_per_hour: Count = 100
+    streams: Count = 10_000
+    streams_per_bot: Count = 256
+    games: Count = 4096
+    games_per_bot: Annotated[int, Field(ge=1, le=4096)] = 1024
+    spectators: Count = 500
+    exports: Count = 8
+    calls_per_second: Count = 200
+    failed_logins_per_minute: Count = 20
+
+
+class Settings(Section):
+    listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9981"
+    heartbeat: Annotated[Milliseconds, Field(ge=50, le=60_000)] = 5000
+    tls: TlsSettings | None = None
+    limits: Limits = Limits()
+    ladder: tuple[LadderSettings, ...] = Field(default=(), max_length=LADDER_LIMIT)
+
+    def ladders(self) -> tuple[LadderSettings, ...]:
+        return self.ladder or tuple(LadderSettings(rules=rules) for rules in RULES)
+
+    @model_validator(mode="after")
+    def _ladders_have_their_own_names(self) -> Self:
+        keys = [name_key(ladder.ladder_name) for ladder in self.ladder]
+        for index, key in enumerate(keys):
+            if key in keys[:index]:
+                raise SettingError(f"two ladders are named {key}", "ladder", index, "name")
+        return self
+
+
+def read_settings(path: Path) -> Settings:
+    """File names in the settings are relative to the settings file."""
+    settings = read_toml(path, Settings)
+    if tls := settings.tls:
+        tls = TlsSettings(certificate=path.parent / tls.certificate, key=path.parent / tls.key)
+    return settings.model_copy(update={"tls": tls})

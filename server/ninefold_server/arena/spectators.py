@@ -1,0 +1,119 @@
+"""Live watching. Spectators look at the games now and then, so no move ever waits for one."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from ninefold.rules import Move
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.registry import Registry
+from ninefold_server.model.errors import LimitError, UnavailableError
+from ninefold_server.model.game import GameRecord, GameSetup
+from ninefold_server.model.queries import GameFilter
+
+FOLLOWED_GAMES = 32
+BACKLOG_LIMIT = 5000
+"""Finished games that a spectator has not read yet."""
+_RESULTS_AT_ONCE = 10
+_LOOK_EVERY_S = 0.05
+
+
+class Progress(NamedTuple):
+    setup: GameSetup
+    ply: int
+    moves: Sequence[Move]
+
+
+class News(NamedTuple):
+    progress: list[Progress]
+    finished: list[GameRecord]
+
+
+class _Spectator:
+    def __init__(self, floor: Floor, wants: Callable[[GameSetup], bool]) -> None:
+        self._floor = floor
+        self._wants = wants
+        self._plies_shown: dict[str, int] = {}
+        self._finished: list[GameRecord] = []
+        self._floor_changed = asyncio.Event()
+        self._floor_changed.set()
+
+    def game_began(self) -> None:
+        self._floor_changed.set()
+
+    def game_stored(self, record: GameRecord) -> None:
+        if len(self._finished) <= BACKLOG_LIMIT and self._wants(record.setup):
+            self._finished.append(record)
+            self._floor_changed.set()
+
+    async def wait(self) -> None:
+        if self._finished:
+            return
+        if self._floor.is_closed:
+            raise UnavailableError("the server is stopping")
+        await asyncio.sleep(_LOOK_EVERY_S)
+        if not self._plies_shown and not self._finished:
+            await self._floor_changed.wait()
+
+    def look(self) -> News:
+        if len(self._finished) > BACKLOG_LIMIT:
+            raise LimitError("this spectator fell too far behind; watch one ladder or bot")
+        games, shown = self._floor.games, self._plies_shown
+        for game_id in shown.keys() - games.keys():
+            del shown[game_id]
+        fresh: list[str] = []
+        if self._floor_changed.is_set():
+            self._floor_changed.clear()
+            unseen = (i for i, game in games.items() if i not in shown and self._wants(game.setup))
+            fresh = list(islice(unseen, FOLLOWED_GAMES - len(shown)))
+        progress = []
+        for game_id in [*shown, *fresh]:
+            game, ply = games[game_id], shown.get(game_id, 0)
+            # The last move would give away a result that is not stored yet.
+            if not game.over and (game_id not in shown or len(game.moves) > ply):
+                progress.append(Progress(game.setup, ply, game.moves[ply:]))
+                shown[game_id] = len(game.moves)
+        finished = self._finished[:_RESULTS_AT_ONCE]
+        del self._finished[:_RESULTS_AT_ONCE]
+        return News(progress, finished)
+
+
+class Spectators:
+    def __init__(self, floor: Floor, log: GameLog, registry: Registry, most: int) -> None:
+        self._floor = floor
+        self._log = log
+        self._registry = registry
+        self._most = most
+
+    async def watch(self, caller: Caller, wanted: GameFilter, game_id: str) -> AsyncGenerator[News]:
+        """Endless, unless one game is named. The first news comes at once, even if it is empty."""
+        if game_id := game_id.strip().lower():
+            wanted = replace(self._log.filter_for(caller), game_id=game_id)
+            game = self._floor.games.get(game_id)
+            if game is None or not self._matches(wanted, game.setup):
+                yield News([], [await self._log.game(caller, game_id)])
+                return
+        if len(self._floor.onlookers) >= self._most:
+            raise LimitError(f"the arena has {self._most} spectators, which is limits.spectators")
+        spectator = _Spectator(self._floor, lambda setup: self._matches(wanted, setup))
+        self._floor.onlookers.add(spectator)
+        try:
+            yield (news := spectator.look())
+            while not (game_id and news.finished):
+                await spectator.wait()
+                news = spectator.look()
+                if news.progress or news.finished:
+                    yield news
+        finally:
+            self._floor.onlookers.discard(spectator)
+
+    def _matches(self, wanted: GameFilter, setup: GameSetup) -> bool:
+        if wanted.ladder not in (None, setup.ladder) or wanted.game_id not in (None, setup.id):
+            return False
+        bots = {self._registry.version_ids[version].bot_id for version in setup.versions}
+        is_visible = not setup.hidden or wanted.hidden_of is None or bool(bots & wanted.hidden_of)
+        return is_visible and (wanted.bot_id is None or wanted.bot_id in bots)

@@ -1,0 +1,44 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ninefold_server.cli.options import WITH_SERVER, Json
+from ninefold_server.cli.output import out, print_json
+from ninefold_server.cli.remote import with_client
+
+if TYPE_CHECKING:
+    from ninefold import Client
+
+PANEL = WITH_SERVER
+
+
+@with_client
+def command(
+    client: "Client",
+    ladder: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="By default, the busiest.", show_default=False),
+    ] = "",
+    as_json: Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Show a ladder's ratings, each with its 95% interval.
+
+    Example: ninefold standings --ladder uttt
+    """
+    from ninefold_server.cli import standings_table as tables
+    from ninefold_server.model.errors import InputError
+    from ninefold_server.wire.messages import clock_from_wire, standing_from_wire
+
+    if as_json and as_csv:
+        raise InputError("choose one of --json and --csv")
+    answer = client.get_standings(ladder)
+    standings = [standing_from_wire(standing) for standing in answer.standings]
+    if as_json:
+        print_json([tables.standing_to_json(standing) for standing in standings])
+    elif as_csv:
+        tables.print_standings_csv(standings)
+    else:
+        terms = answer.ladder
+        title = f"Ladder {terms.name}: {terms.rules}, {clock_from_wire(terms.clock)}"
+        out.print(tables.standings_table(standings, title))

@@ -1,0 +1,60 @@
+"""What `ninefold demo` shows: a live board beside the Elo table."""
+
+import time
+from contextlib import suppress
+
+from rich import box
+from rich.columns import Columns
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from ninefold import Client
+from ninefold_server.cli.live_view import LiveView, result_line
+from ninefold_server.cli.output import out
+from ninefold_server.demo.arena import Demo
+
+_TABLE_EVERY_S = 1.0
+
+
+def show_demo(demo: Demo, client: Client, games: int | None) -> None:
+    """Without a terminal: a line for each game, and the screen once, at the end."""
+    out.print("An arena is running. A bot of your own can join it with")
+    out.print(f"  NINEFOLD_SERVER={demo.address} \\\n  NINEFOLD_TOKEN={demo.guest_token}\n")
+    view, played = LiveView(), 0
+    table, table_due = _table(client), 0.0
+
+    def screen() -> RenderableType:
+        results = [view.results()] if out.is_terminal else []
+        return Group(
+            Columns([view.board(), table], padding=(0, 3)), *results, f"{played} games played."
+        )
+
+    with Live(console=out, get_renderable=screen, refresh_per_second=15):
+        with suppress(KeyboardInterrupt):
+            for news in client.watch_games():
+                finished = view.take(news)[: games and games - played]
+                played += len(finished)
+                for record in () if out.is_terminal else finished:
+                    out.print(result_line(record))
+                if played == games:
+                    break
+                if finished and time.monotonic() > table_due:
+                    table, table_due = _table(client), time.monotonic() + _TABLE_EVERY_S
+        table = _table(client)
+    if not out.is_terminal:
+        out.line()
+
+
+def _table(client: Client) -> Table:
+    """Narrower than that of `standings`, to fit beside the board in 80 columns."""
+    table = Table("#", "Bot", title="Ultimate Tic-Tac-Toe ladder", box=box.SIMPLE_HEAD)
+    for heading in "Elo", "95%", "Games":
+        table.add_column(heading, justify="right")
+    for row in client.get_standings().standings:
+        figures = f"{row.elo:.0f}", f"±{(row.high - row.low) / 2:.0f}", str(row.games)
+        table.add_row(str(row.rank), Text(row.version.bot), *figures)
+    table.pad_edge = table.show_edge = False
+    table.collapse_padding = True
+    return table

@@ -1,0 +1,1 @@
+"""`ninefold demo`: a throwaway arena, and bots in processes of their own."""

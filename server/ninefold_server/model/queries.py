@@ -1,0 +1,55 @@
+"""Asking for a part of a long list."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ninefold_server.model.errors import InputError
+
+DEFAULT_PAGE_SIZE = 100
+LARGEST_PAGE_SIZE = 1000
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Generic[_Item]):
+    items: list[_Item]
+    next_token: str
+    """Empty on the last page."""
+
+
+@dataclass(frozen=True, slots=True)
+class PageRequest:
+    wanted_size: int = 0
+    token: str = ""
+
+    @property
+    def size(self) -> int:
+        if self.wanted_size < 0:
+            raise InputError(f"page_size is {self.wanted_size}; it must be 0 or more")
+        return min(self.wanted_size or DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE)
+
+    @property
+    def place(self) -> int | None:
+        """The number that the token holds; None for the first page."""
+        if not self.token:
+            return None
+        if not (self.token.isascii() and self.token.isdigit() and len(self.token) < 18):
+            raise InputError("page_token must be empty or the next_page_token of the page before")
+        return int(self.token)
+
+    def of(self, items: list[_Item]) -> Page[_Item]:
+        start = self.place or 0
+        end = start + self.size
+        return Page(items[start:end], str(end) if end < len(items) else "")
+
+
+@dataclass(frozen=True, slots=True)
+class GameFilter:
+    """Which stored games to read. None matches everything."""
+
+    ladder: str | None = None
+    bot_id: int | None = None
+    game_id: str | None = None
+    hidden_of: frozenset[int] | None = frozenset()
+    """Hidden games are included only if one of these bots played."""

@@ -1,0 +1,50 @@
+"""BotService."""
+
+from ninefold.v1 import bot_service_pb2 as pb
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.bots import BotSummary
+from ninefold_server.model.queries import PageRequest
+from ninefold_server.rpc.service import Service
+from ninefold_server.wire.messages import version_to_wire
+
+
+class BotService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["BotService"]
+
+    async def CreateBot(self, caller: Caller, request: pb.CreateBotRequest) -> pb.CreateBotResponse:
+        summary, token = await self.arena.bots.create(
+            caller, request.name, request.owner, request.request_id
+        )
+        return pb.CreateBotResponse(bot=_to_wire(summary), token=token)
+
+    async def ListBots(self, caller: Caller, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
+        page = self.arena.bots.page(caller, PageRequest(request.page_size, request.page_token))
+        return pb.ListBotsResponse(bots=map(_to_wire, page.items), next_page_token=page.next_token)
+
+    async def RotateBotToken(
+        self, caller: Caller, request: pb.RotateBotTokenRequest
+    ) -> pb.RotateBotTokenResponse:
+        token = await self.arena.bots.rotate_token(caller, request.name)
+        return pb.RotateBotTokenResponse(token=token)
+
+    async def RevokeBotToken(
+        self, caller: Caller, request: pb.RevokeBotTokenRequest
+    ) -> pb.RevokeBotTokenResponse:
+        await self.arena.bots.revoke_token(caller, request.name)
+        return pb.RevokeBotTokenResponse()
+
+    async def RetireBot(self, caller: Caller, request: pb.RetireBotRequest) -> pb.RetireBotResponse:
+        await self.arena.bots.retire(caller, request.name)
+        return pb.RetireBotResponse()
+
+
+def _to_wire(summary: BotSummary) -> pb.Bot:
+    bot, newest = summary.bot, summary.newest_version
+    return pb.Bot(
+        name=bot.name,
+        owner=summary.owner,
+        has_token=bot.token_hash is not None,
+        retired=bot.retired,
+        instances=summary.instances,
+        newest_version=version_to_wire(newest) if newest else None,
+    )

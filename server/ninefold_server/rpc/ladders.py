@@ -1,0 +1,40 @@
+"""LadderService."""
+
+from ninefold.v1 import ladder_service_pb2 as pb
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.model.queries import PageRequest
+from ninefold_server.rpc.service import Service
+from ninefold_server.wire import messages
+
+
+class LadderService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["LadderService"]
+
+    async def ListLadders(
+        self, caller: Caller, request: pb.ListLaddersRequest
+    ) -> pb.ListLaddersResponse:
+        return pb.ListLaddersResponse(ladders=map(self._to_wire, self.arena.ladders))
+
+    async def GetStandings(
+        self, caller: Caller, request: pb.GetStandingsRequest
+    ) -> pb.GetStandingsResponse:
+        ladders = self.arena.ladders
+        ladder = ladders.named(request.ladder) if request.ladder else ladders.busiest()
+        page = PageRequest(request.page_size, request.page_token).of(await ladder.standings())
+        return pb.GetStandingsResponse(
+            ladder=self._to_wire(ladder),
+            standings=map(messages.standing_to_wire, page.items),
+            next_page_token=page.next_token,
+        )
+
+    def _to_wire(self, ladder: Ladder) -> pb.Ladder:
+        games = self.arena.floor.games.values()
+        return pb.Ladder(
+            name=ladder.name,
+            rules=ladder.rules.id,
+            clock=messages.clock_to_wire(ladder.clock),
+            network_credit_ms=ladder.network_credit_ms,
+            admits=[messages.KINDS[kind] for kind in ladder.admits],
+            running_games=sum(game.setup.ladder == ladder.name for game in games),
+        )

@@ -1,0 +1,92 @@
+"""What every call goes through: who is calling, and how refusals become statuses."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any, ClassVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.arena import Arena
+from ninefold_server.model.errors import InputError, LimitError, NinefoldError
+from ninefold_server.wire import calls
+
+UNREAD_LIMIT_S = 60
+"""How long a stream waits for a caller that has stopped reading."""
+
+_log = logging.getLogger(__name__)
+
+
+class Service:
+    """A subclass has a method `(caller, request)` for each RPC, named as in the proto."""
+
+    descriptor: ClassVar[ServiceDescriptor]
+
+    def __init__(self, arena: Arena) -> None:
+        self.arena = arena
+
+    def add_to(self, server: grpc.aio.Server) -> None:
+        handlers = {method.name: self._handler(method) for method in self.descriptor.methods}
+        generic = grpc.method_handlers_generic_handler(self.descriptor.full_name, handlers)
+        server.add_generic_rpc_handlers([generic])
+
+    def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        def arguments(data: bytes, context: calls.Context) -> tuple[Caller, Message]:
+            token, address = calls.bearer_token(context), calls.peer_address(context)
+            caller = self.arena.access.admit_call(token, address)
+            try:
+                return caller, GetMessageClass(method.input_type).FromString(data)
+            except DecodeError:
+                raise InputError(f"the request is not a {method.input_type.full_name}") from None
+
+        async def unary(data: bytes, context: calls.Context) -> bytes:
+            answer: Callable[..., Awaitable[Message]] = getattr(self, method.name)
+            with _statuses(context):
+                # A caller who hangs up must not leave a change half made.
+                work = asyncio.ensure_future(answer(*arguments(data, context)))
+                work.add_done_callback(_retrieve)
+                return (await asyncio.shield(work)).SerializeToString()
+            return b""
+
+        async def streaming(data: bytes, context: calls.Context) -> None:
+            answers: Callable[..., AsyncGenerator[Message]] = getattr(self, method.name)
+            with _statuses(context):
+                async with aclosing(answers(*arguments(data, context))) as responses:
+                    async for response in responses:
+                        await _write(context, response)
+
+        if method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(streaming)
+        return grpc.unary_unary_rpc_method_handler(unary)
+
+
+async def _write(context: calls.Context, response: Message) -> None:
+    try:
+        async with asyncio.timeout(UNREAD_LIMIT_S):
+            await context.write(response.SerializeToString())
+    except TimeoutError:
+        raise LimitError(f"the stream was not read for {UNREAD_LIMIT_S} s") from None
+
+
+@contextmanager
+def _statuses(context: calls.Context) -> Iterator[None]:
+    try:
+        yield
+    except NinefoldError as refusal:
+        calls.set_status(context, refusal)
+    except grpc.aio.BaseError:
+        _log.debug("a caller hung up")
+    except Exception:
+        _log.exception("a call failed")
+        calls.set_status(context, NinefoldError("the arena failed; its log has the cause"))
+
+
+def _retrieve(work: asyncio.Future[Any]) -> None:
+    """Keeps asyncio from logging a refusal that nobody stayed to hear."""
+    if not work.cancelled():
+        work.exception()

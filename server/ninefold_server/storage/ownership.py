@@ -1,0 +1,61 @@
+"""Reads and writes accounts, bots and versions."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Table, insert, select, update
+
+from ninefold_server.model.game import Kind, Version
+from ninefold_server.model.ownership import Account, Bot, Role, TokenHolder, name_key
+from ninefold_server.storage import schema
+
+
+class VersionIds(NamedTuple):
+    id: int
+    bot_id: int
+
+
+def now_ms() -> int:
+    return round(time.time() * 1000)
+
+
+def read_holders(connection: Connection) -> list[TokenHolder]:
+    def rows(table: Table, kind: type[TokenHolder]) -> Iterable[Any]:
+        return connection.execute(select(*(table.c[f.name] for f in fields(kind)))).mappings()
+
+    accounts = [Account(**{**r, "role": Role(r["role"])}) for r in rows(schema.accounts, Account)]
+    return [*accounts, *(Bot(**row) for row in rows(schema.bots, Bot))]
+
+
+def save_holders(connection: Connection, holders: Sequence[TokenHolder]) -> list[TokenHolder]:
+    """Adds those with no id and updates the others. Returns them all, with ids."""
+    saved = []
+    for holder in holders:
+        table = schema.accounts if isinstance(holder, Account) else schema.bots
+        row = asdict(holder)
+        if row.pop("id"):
+            connection.execute(update(table).where(table.c.id == holder.id), row)
+        else:
+            row |= {"name_key": name_key(holder.name), "created_at": now_ms()}
+            new_id = connection.execute(insert(table).returning(table.c.id), row).scalar_one()
+            holder = replace(holder, id=new_id)
+        saved.append(holder)
+    return saved
+
+
+def read_versions(connection: Connection) -> dict[Version, VersionIds]:
+    """Oldest first."""
+    versions = schema.versions
+    query = select(versions, schema.bots.c.name).join(schema.bots).order_by(versions.c.id)
+    return {
+        Version(row.name, row.label, Kind(row.kind)): VersionIds(row.id, row.bot_id)
+        for row in connection.execute(query)
+    }
+
+
+def add_version(connection: Connection, bot_id: int, version: Version) -> VersionIds:
+    row = {"bot_id": bot_id, "kind": version.kind, "label": version.label, "created_at": now_ms()}
+    added = connection.execute(insert(schema.versions).returning(schema.versions.c.id), row)
+    return VersionIds(added.scalar_one(), bot_id)

@@ -1,0 +1,123 @@
+"""Today's tables. Each change here needs a migration. Times are epoch milliseconds."""
+
+from dataclasses import fields
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from ninefold_server.model.clock import Clock
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+CLOCK_COLUMNS = tuple(field.name for field in fields(Clock))
+# Only SQLite's INTEGER is the row id, and it holds 64 bits.
+_SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _token_holder(name: str, own_column: Column[int] | Column[str]) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("name_key", Text, nullable=False, unique=True),
+        Column("token_hash", Text, unique=True),
+        Column("request_id", Text, nullable=False),
+        Column("retired", Boolean, nullable=False),
+        Column("created_at", BigInteger, nullable=False),
+        own_column,
+    )
+
+
+accounts = _token_holder("accounts", Column("role", Text, nullable=False))
+bots = _token_holder("bots", Column("account_id", Integer, ForeignKey("accounts.id")))
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("bot_id", Integer, ForeignKey("bots.id"), nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    UniqueConstraint("bot_id", "kind", "label"),
+)
+
+ladders = Table(
+    "ladders",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("rules", Text, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in CLOCK_COLUMNS),
+)
+
+# Rows are only ever added.
+games = Table(
+    "games",
+    metadata,
+    Column("serial", _SERIAL, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("purpose", Text, nullable=False),
+    Column("ladder", Text, nullable=False),
+    Column("competition", Text, nullable=False),
+    Column("pair", Text, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("hidden", Boolean, nullable=False),
+    Column("rules", Text, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in CLOCK_COLUMNS),
+    Column("first_version_id", Integer, ForeignKey("versions.id"), nullable=False),
+    Column("second_version_id", Integer, ForeignKey("versions.id"), nullable=False),
+    # Implied by the versions; here so that an index gives a bot's games in order.
+    Column("first_bot_id", Integer, nullable=False),
+    Column("second_bot_id", Integer, nullable=False),
+    Column("result", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    # Equal for games that are rated once; NULL for those that are not rated.
+    Column("fingerprint", BigInteger),
+    Column("started_at", BigInteger, nullable=False),
+    Column("ended_at", BigInteger, nullable=False),
+    Column("opening_length", Integer, nullable=False),
+    Column("moves", LargeBinary, nullable=False),
+    Column("charged_ms", LargeBinary, nullable=False),
+    Column("credited_ms", LargeBinary, nullable=False),
+    Column("cpu_ms", LargeBinary, nullable=False),
+    Column("explanation", Text, nullable=False),
+    Column("comments", Text, nullable=False),
+    Index("ix_games_ladder", "ladder", "serial"),
+    Index("ix_games_first_bot", "first_bot_id", "serial"),
+    Index("ix_games_second_bot", "second_bot_id", "serial"),
+    Index("ix_games_fingerprint", "fingerprint"),
+    Index(
+        "ix_games_tally", "ladder", "first_version_id", "second_version_id", "result", "fingerprint"
+    ),
+)
+
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("game_serial", _SERIAL, ForeignKey("games.serial")),
+    Column("explanation", Text, nullable=False),
+    Column("account_id", Integer, ForeignKey("accounts.id"), nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    UniqueConstraint("game_serial", "kind"),
+)
