@@ -1,0 +1,184 @@
+#include "ninefold/connection.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include <algorithm>
+#include <fstream>
+#include <random>
+#include <sstream>
+#include <stdexcept>
+
+#include "ninefold/text.h"
+#include "ninefold/v1/play.grpc.pb.h"
+
+namespace ninefold {
+namespace {
+
+constexpr std::chrono::milliseconds kShortestPause{100}, kLongestPause{2000};
+
+std::string target_of(const std::string& server) {
+  if (server.rfind("unix:", 0) == 0) {
+    std::string uri;  // gRPC reads the path as part of a URI.
+    for (const char c : server) {
+      uri += c == '%' ? "%25" : c == '?' ? "%3F" : c == '#' ? "%23" : std::string(1, c);
+    }
+    return uri;
+  }
+  const size_t colon = server.rfind(':');
+  const std::string port = colon == std::string::npos ? "" : server.substr(colon + 1);
+  if (colon == 0 || port.empty() || port.size() > 5 ||
+      port.find_first_not_of("0123456789") != std::string::npos || std::stoi(port) > 65535 ||
+      server.find_first_of("/ ") != std::string::npos) {
+    throw std::invalid_argument("NINEFOLD_SERVER must be HOST:PORT or unix:PATH, not " + server);
+  }
+  return "dns:///" + server;
+}
+
+std::string authorization_of(const std::string& token) {
+  if (token.empty()) {
+    throw std::invalid_argument("no token: set NINEFOLD_TOKEN to the one from `ninefold bot add`");
+  }
+  if (std::any_of(token.begin(), token.end(), [](char c) { return c < ' ' || c > '~'; })) {
+    throw std::invalid_argument("NINEFOLD_TOKEN has characters that no token has: copy it again");
+  }
+  return "Bearer " + token;
+}
+
+std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Options& options) {
+  // A unix socket never leaves the machine, so it has no TLS.
+  if (options.server.rfind("unix:", 0) == 0 || (!options.tls && options.tls_ca.empty())) {
+    return grpc::InsecureChannelCredentials();
+  }
+  grpc::SslCredentialsOptions tls;
+  if (!options.tls_ca.empty()) {
+    const std::ifstream file(options.tls_ca);
+    std::ostringstream pem;
+    pem << file.rdbuf();
+    const size_t start = pem.str().find("-----BEGIN CERTIFICATE-----");
+    if (start == std::string::npos) {
+      throw std::invalid_argument("cannot use NINEFOLD_TLS_CA, " + options.tls_ca + ": " +
+                                  (file ? "it holds no PEM certificate" : "it cannot be read"));
+    }
+    tls.pem_root_certs = pem.str().substr(start);
+  }
+  return grpc::SslCredentials(tls);
+}
+
+// The name of a status after which trying again is no use; null for any other.
+const char* final_name(grpc::StatusCode code) {
+  switch (code) {
+    case grpc::UNAUTHENTICATED: return "UNAUTHENTICATED";
+    case grpc::PERMISSION_DENIED: return "PERMISSION_DENIED";
+    case grpc::INVALID_ARGUMENT: return "INVALID_ARGUMENT";
+    case grpc::NOT_FOUND: return "NOT_FOUND";
+    case grpc::FAILED_PRECONDITION: return "FAILED_PRECONDITION";
+    case grpc::UNIMPLEMENTED: return "UNIMPLEMENTED";
+    case grpc::ABORTED: return "ABORTED";
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+Connection::Connection(const Options& options, Inbox& inbox)
+    : address_(options.server),
+      target_(target_of(options.server)),
+      authorization_(authorization_of(trimmed(options.token))),
+      credentials_(credentials_of(options)),
+      inbox_(inbox),
+      thread_(&Connection::stay_connected, this) {}
+
+Connection::~Connection() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    if (call_) call_->TryCancel();
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void Connection::send(const v1::PlayRequest& request) {
+  const std::lock_guard lock(mutex_);
+  greeted_ = greeted_ || request.has_hello();
+  if (!greeted_) return;  // It was meant for the stream before.
+  if (!outbox_ || request.has_hello()) outbox_.emplace();
+  outbox_->MergeFrom(request);
+  changed_.notify_all();
+}
+
+void Connection::abandon() {
+  const std::lock_guard lock(mutex_);
+  abandoned_ = true;
+  if (call_) call_->TryCancel();
+}
+
+void Connection::stay_connected() {
+  std::minstd_rand random{std::random_device{}()};
+  std::uniform_real_distribution jitter(0.75, 1.0);
+  for (auto pause = kShortestPause;; pause = std::min(2 * pause, kLongestPause)) {
+    bool welcomed = false;
+    const grpc::Status status = listen(welcomed);
+    if (status.ok()) return inbox_.push(Ended{0});
+    if (const char* name = final_name(status.error_code())) {
+      report(status.error_message() + " (" + name + ")");
+      return inbox_.push(Ended{1});
+    }
+    if (welcomed) pause = kShortestPause;
+    std::unique_lock lock(mutex_);
+    if (pause == kShortestPause && !stopping_) {
+      const std::string cause = abandoned_ ? "the arena is silent" : status.error_message();
+      report("no connection to " + address_ + " (" + cause + "); trying until there is");
+    }
+    inbox_.push(Lost{});
+    if (changed_.wait_for(lock, pause * jitter(random), [this] { return stopping_; })) return;
+  }
+}
+
+// Follows one stream to its end.
+grpc::Status Connection::listen(bool& welcomed) {
+  grpc::ChannelArguments arguments;
+  // A channel that shares nothing with the last one does not inherit gRPC's own back-off.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // Despite its name, this is the time allowed for connecting.
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kWelcomePatience.count());
+  // A proxy named in the environment could not reach an arena on this machine.
+  for (const char* local : {"127.", "localhost:", "[::1]:"}) {
+    if (address_.rfind(local, 0) == 0) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+  v1::PlayService::Stub service(grpc::CreateCustomChannel(target_, credentials_, arguments));
+  grpc::ClientContext call;
+  call.AddMetadata("authorization", authorization_);
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return grpc::Status::CANCELLED;
+    call_ = &call;
+    outbox_.reset();
+    greeted_ = abandoned_ = false;
+  }
+  const auto stream = service.Play(&call);
+  inbox_.push(Opened{});
+  std::thread writer([&] {
+    while (const auto request = next_request()) stream->Write(*request);
+  });
+  for (v1::PlayResponse response; stream->Read(&response);) {
+    welcomed = welcomed || response.has_welcome();
+    inbox_.push(std::exchange(response, {}));
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    call_ = nullptr;
+  }
+  changed_.notify_all();
+  writer.join();
+  return stream->Finish();
+}
+
+// Waits for something to write; nothing once the stream has ended.
+std::optional<v1::PlayRequest> Connection::next_request() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return outbox_ || !call_; });
+  return call_ ? std::exchange(outbox_, std::nullopt) : std::nullopt;
+}
+
+}  // namespace ninefold

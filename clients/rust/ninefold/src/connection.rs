@@ -1,0 +1,145 @@
+//! Keeps a stream open to the arena, and opens another when it breaks or falls silent.
+
+use std::{error::Error, sync::Arc, time::Duration};
+
+use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::time::{sleep, timeout};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::transport::{ClientTlsConfig, Endpoint};
+use tonic::{Code, Request, Status};
+
+use crate::v1::play_service_client::PlayServiceClient;
+use crate::{Options, instance::Event, tls::TrustedFile};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const WELCOME_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Where the arena is, and how to get in.
+pub struct Arena {
+    address: String,
+    endpoint: Endpoint,
+    authorization: AsciiMetadataValue,
+}
+
+impl Arena {
+    pub fn new(options: &Options) -> Result<Self, String> {
+        let token = options.token.trim();
+        if token.is_empty() {
+            return Err("no token: set NINEFOLD_TOKEN to the one from `ninefold bot add`".into());
+        }
+        let authorization = format!("Bearer {token}")
+            .parse()
+            .ok()
+            .filter(|_| token.is_ascii())
+            .ok_or("NINEFOLD_TOKEN has characters that no token has: copy it again")?;
+        Ok(Self { address: options.server.clone(), endpoint: endpoint(options)?, authorization })
+    }
+
+    /// Opens one stream after another, until one ends with a final status.
+    pub async fn stay_connected(self, events: UnboundedSender<Event>) {
+        let mut pause = SHORTEST_PAUSE;
+        loop {
+            let mut welcomed = false;
+            let Err(status) = self.listen(&events, &mut welcomed).await else {
+                _ = events.send(Event::Ended(Ok(())));
+                return;
+            };
+            if is_final(status.code()) {
+                let message = format!("{} ({:?})", status.message(), status.code());
+                _ = events.send(Event::Ended(Err(message)));
+                return;
+            }
+            if welcomed {
+                pause = SHORTEST_PAUSE;
+            }
+            if pause == SHORTEST_PAUSE {
+                let (address, cause) = (&self.address, status.message());
+                eprintln!("ninefold: no connection to {address} ({cause}); trying until there is");
+            }
+            _ = events.send(Event::Lost);
+            sleep(pause.mul_f64(1.0 - fastrand::f64() / 4.0)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    /// Follows one stream, on a channel of its own, to its end.
+    async fn listen(
+        &self,
+        events: &UnboundedSender<Event>,
+        welcomed: &mut bool,
+    ) -> Result<(), Status> {
+        let mut patience = WELCOME_PATIENCE;
+        let channel = within(patience, self.endpoint.connect())
+            .await?
+            .map_err(|error| Status::unavailable(root_cause(&error)))?;
+        let (outbox, requests) = mpsc::unbounded_channel();
+        _ = events.send(Event::Opened(outbox));
+        let mut request = Request::new(UnboundedReceiverStream::new(requests));
+        request.metadata_mut().insert("authorization", self.authorization.clone());
+        let mut client = PlayServiceClient::new(channel);
+        let mut responses = within(patience, client.play(request)).await??.into_inner();
+        while let Some(response) = within(patience, responses.message()).await?? {
+            if let Some(welcome) = &response.welcome {
+                *welcomed = true;
+                patience = match u64::try_from(welcome.heartbeat_ms) {
+                    Ok(period @ 1..) => Duration::from_millis(3 * period),
+                    _ => Duration::MAX,
+                };
+            }
+            _ = events.send(Event::Received(Box::new(response)));
+        }
+        Ok(())
+    }
+}
+
+fn endpoint(options: &Options) -> Result<Endpoint, String> {
+    let server = &options.server;
+    let misspelt = || format!("NINEFOLD_SERVER must be HOST:PORT or unix:PATH, not {server:?}");
+    // A unix socket never leaves the machine, so it has no TLS.
+    if server.starts_with("unix:") {
+        return Endpoint::from_shared(server.clone()).map_err(|_| misspelt());
+    }
+    let host = match server.rsplit_once(':') {
+        Some((host, port)) if !host.contains('/') && port.parse::<u16>().is_ok() => host,
+        _ => return Err(misspelt()),
+    };
+    let secure = options.tls || options.tls_ca.is_some();
+    let scheme = if secure { "https" } else { "http" };
+    let plain = Endpoint::from_shared(format!("{scheme}://{server}")).map_err(|_| misspelt())?;
+    let tls = ClientTlsConfig::new().domain_name(host.trim_matches(['[', ']']));
+    match &options.tls_ca {
+        Some(path) => {
+            let trusted = TrustedFile::read(path)
+                .map_err(|error| format!("cannot use NINEFOLD_TLS_CA, {path:?}: {error}"))?;
+            plain.tls_config_with_verifier(tls, Arc::new(trusted))
+        }
+        None if secure => plain.tls_config(tls.with_native_roots()),
+        None => Ok(plain),
+    }
+    .map_err(|error| format!("cannot set up TLS for {server}: {}", root_cause(&error)))
+}
+
+async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, Status> {
+    timeout(patience, work).await.map_err(|_| Status::unavailable("the arena is silent"))
+}
+
+fn is_final(code: Code) -> bool {
+    use Code::*;
+    matches!(
+        code,
+        Unauthenticated
+            | PermissionDenied
+            | InvalidArgument
+            | NotFound
+            | FailedPrecondition
+            | Unimplemented
+            | Aborted
+    )
+}
+
+/// Tonic's own words are only "transport error".
+fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
