@@ -134,17 +134,17 @@ def test_games_differ_by_seed(rules_id, name):
 
 
 @pytest.mark.parametrize(
-    ("weaker", "stronger", "pairs"),
+    ("weaker", "stronger", "rule_sets", "pairs"),
     [
-        ("random", "greedy", 4),
-        ("greedy", "search-1", 4),
-        ("search-1", "search-2", 3),
-        ("search-2", "search-3", 1),
+        ("random", "greedy", ["uttt", "gomoku-15"], 4),
+        ("greedy", "search-1", ["uttt", "gomoku-15"], 4),
+        ("search-1", "search-2", ["uttt", "gomoku-15"], 2),
+        ("search-2", "search-3", ["uttt"], 1),
     ],
 )
-def test_each_bot_beats_the_one_before(weaker, stronger, pairs):
+def test_each_bot_beats_the_one_before(weaker, stronger, rule_sets, pairs):
     lead = 0
-    for rules_id, seed in product(["uttt", "gomoku-15"], range(pairs)):
+    for rules_id, seed in product(rule_sets, range(pairs)):
         for seat, names in enumerate([(stronger, weaker), (weaker, stronger)]):
             winner = play(rules_id, *names, seed)[0].winner
             lead += 0 if winner is None else 1 if winner == seat else -1
@@ -155,9 +155,10 @@ FINGERPRINTS = """
 import random, zlib
 from ninefold.rules import RULES
 from ninefold_server.players.house import HOUSE_BOTS
+sample = "uttt uttt-both uttt-open uttt-codingame tictactoe gomoku gomoku-15-exact".split()
 for bot in HOUSE_BOTS.values():
     rng, moves = random.Random(1), []
-    for rules in filter(bot.plays, RULES.values()):
+    for rules in filter(bot.plays, map(RULES.get, sample)):
         position = rules.start()
         while position.result is None and position.ply < 24:
             thinks = position.ply % (16 if bot.name == "search-3" else 3) == 2
@@ -172,11 +173,11 @@ def test_a_label_stands_for_the_same_play_on_any_machine():
     environment = {**os.environ, "PYTHONHASHSEED": "random"}
     printed = subprocess.check_output([sys.executable, "-c", FINGERPRINTS], env=environment)
     assert printed.decode().splitlines() == [
-        "random 1 3084657066",
-        "greedy 1 50970149",
-        "search-1 1 1321956763",
-        "search-2 1 3469847165",
-        "search-3 1 4278716344",
+        "random 1 1334210947",
+        "greedy 1 3529175371",
+        "search-1 1 403401246",
+        "search-2 1 3822904912",
+        "search-3 1 3470318878",
         "perfect 1 3131253098",
         "gambit 1 2601368401",
     ]

@@ -102,7 +102,6 @@ class LineNode(Node):
     __slots__ = ("_codes", "_heat", "_pending", "_ply", "_tables", "_worth")
 
     CHILD_WORK = 7
-    MOVES_WORK = 45
     NEAR_TIE = 8
 
     def __init__(
@@ -134,6 +133,9 @@ class LineNode(Node):
         heat = self._heat
         hottest = sorted(heat, key=heat.__getitem__, reverse=True)[:wanted]
         return [_cell(number) for number in hottest if heat[number] >= 0]
+
+    def moves_work(self) -> int:
+        return 25 + len(self._heat) // 6 + len(self._codes) // 100
 
     def after(self, move: Move) -> LineNode:
         tables, seat, code_of = self._tables, self._ply & 1, self._codes.get

@@ -19,8 +19,6 @@ class Node(ABC):
 
     CHILD_WORK: ClassVar[int]
     """What `after` costs. A visit to a node costs 1."""
-    MOVES_WORK: ClassVar[int]
-    """What `moves` costs."""
     NEAR_TIE: ClassVar[int]
     """Moves whose values differ by less may be taken for equal."""
 
@@ -38,6 +36,10 @@ class Node(ABC):
     @abstractmethod
     def moves(self) -> Sequence[Move]:
         """The moves worth trying, the most promising first."""
+
+    @abstractmethod
+    def moves_work(self) -> int:
+        """What `moves` costs."""
 
     @abstractmethod
     def after(self, move: Move) -> Node: ...

@@ -71,7 +71,7 @@ class _Search:
             raise _OutOfWorkError
         children = node.children
         if children is None:
-            self._work -= node.MOVES_WORK
+            self._work -= node.moves_work()
             node.children = children = []
             node.untried = [*reversed(node.moves())]
         untried = node.untried

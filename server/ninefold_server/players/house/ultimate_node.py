@@ -50,7 +50,6 @@ class UltimateNode(Node):
     __slots__ = ("_for_o", "_for_x", "_marks", "_position")
 
     CHILD_WORK = 6
-    MOVES_WORK = 3
     NEAR_TIE = 6_000
 
     def __init__(
@@ -76,6 +75,9 @@ class UltimateNode(Node):
 
     def moves(self) -> Sequence[Move]:
         return self._position.legal_moves()
+
+    def moves_work(self) -> int:
+        return 3
 
     def after(self, move: Move) -> UltimateNode:
         position = self._position.play(move)
