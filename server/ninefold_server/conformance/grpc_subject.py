@@ -122,6 +122,8 @@ class GrpcSubject:
             happened = f"It {self.process.ending[1]} while the server waited for {awaited}."
         else:
             happened = f"The server waited {seconds or self._budget.step:g} s for {awaited}."
+        if self.server.closed_early and not self.process.returncode:
+            happened += " It had closed its side of the stream, which must stay open."
         raise FaultError(f"{happened} {self.server.clue}".strip())
 
     def new_game(self, plan: Plan | None = None, clock: Clock = CLOCK) -> ScriptedGame:

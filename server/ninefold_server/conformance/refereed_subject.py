@@ -11,7 +11,7 @@ from ninefold_server.model.clock import Clock
 from ninefold_server.model.errors import InputError, NinefoldError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Purpose, Reason
 from ninefold_server.players.local import LocalBot
-from ninefold_server.referee.game import Game
+from ninefold_server.referee.game import MOST_CREDIT_MS, Game
 from ninefold_server.referee.player import Player
 from ninefold_server.referee.timekeeper import Timekeeper
 
@@ -30,7 +30,6 @@ class RefereedSubject:
         self._bot = bot
         patience_ms = round(budget.step * 1000)
         self._clock = replace(CLOCK, margin_ms=patience_ms, startup_ms=patience_ms)
-        self._timekeeper = Timekeeper()
 
     async def prepare(self) -> None:
         """Each game asks the bot for a player that is ready."""
@@ -52,7 +51,7 @@ class RefereedSubject:
             players, versions = players[::-1], versions[::-1]
         setup = GameSetup(plan.rules, self._clock, versions, Purpose.TEST, plan.opening)
         ended: asyncio.Future[GameRecord] = asyncio.get_running_loop().create_future()
-        game = _WatchedGame(setup, players, self._timekeeper, ended.set_result)
+        game = _WatchedGame(setup, players, _NeverVoiding(), ended.set_result)
         game.plan = plan
         game.start()
         try:
@@ -65,6 +64,14 @@ class RefereedSubject:
         if record.reason.is_forfeit:
             raise FaultError(record.explanation, hint=game.hint)
         return game.reached_goal
+
+
+class _NeverVoiding(Timekeeper):
+    """On a busy machine, lag adds up over a long wait. A void game would hide the bot's silence."""
+
+    def read(self) -> tuple[float, float]:
+        now, lag = super().read()
+        return now, min(lag, MOST_CREDIT_MS)
 
 
 class _WatchedGame(Game):

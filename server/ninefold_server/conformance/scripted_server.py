@@ -47,6 +47,8 @@ class ScriptedServer(grpc.GenericRpcHandler):
         """Something that the referee would have ended the stream for."""
         self.clue = ""
         """The latest oddity that costs nothing itself, but may explain a silence."""
+        self.closed_early = False
+        """Whether its messages ended before its first reply. A crash looks the same."""
         self._on_change = on_change
         self._outbox: _Outbox | None = None
         self._server = calls.new_server()
@@ -135,15 +137,14 @@ class ScriptedServer(grpc.GenericRpcHandler):
             outbox.put_nowait(error)
             self._on_change()
         else:
-            if self._outbox is outbox or not greeted:
-                self.clue = "It had closed its side of the stream, which must stay open."
+            self.closed_early = all(game.reply is None for game in self.games)
             outbox.put_nowait(None)
 
     def _welcome(self, hello: play_pb2.Hello, outbox: _Outbox) -> None:
         self.hello = hello_from_wire(hello)
         self.hellos.append(hello)
         self.end_stream(ReplacedError(TAKEN_OVER))
-        self._outbox, self.clue = outbox, ""
+        self._outbox, self.clue, self.closed_early = outbox, "", False
         running = [game for game in self.games if not game.is_over]
         welcome = play_pb2.Welcome(
             version=messages.version_to_wire(BOT._replace(label=self.hello.version)),
