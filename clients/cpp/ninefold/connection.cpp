@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 #include <random>
-#include <sstream>
 #include <stdexcept>
 
 #include "ninefold/text.h"
@@ -15,6 +14,7 @@ namespace ninefold {
 namespace {
 
 constexpr std::chrono::milliseconds kShortestPause{100}, kLongestPause{2000};
+constexpr int kLargestPemFile = 4 << 20;
 
 std::string target_of(const std::string& server) {
   if (server.rfind("unix:", 0) == 0) {
@@ -38,29 +38,41 @@ std::string authorization_of(const std::string& token) {
   if (token.empty()) {
     throw std::invalid_argument("no token: set NINEFOLD_TOKEN to the one from `ninefold bot add`");
   }
-  if (std::any_of(token.begin(), token.end(), [](char c) { return c < ' ' || c > '~'; })) {
+  if (std::any_of(token.begin(), token.end(), [](char c) { return c <= ' ' || c > '~'; })) {
     throw std::invalid_argument("NINEFOLD_TOKEN has characters that no token has: copy it again");
   }
   return "Bearer " + token;
 }
 
+bool wants_tls(const Options& options) {
+  const std::string word = lower_case(setting("NINEFOLD_TLS"));
+  if (word == "1" || word == "true") return true;
+  if (word.empty() || word == "0" || word == "false") return options.tls || !options.tls_ca.empty();
+  throw std::invalid_argument("NINEFOLD_TLS is " + word + "; set it to 1 or 0");
+}
+
+std::string read_certificates(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string pem;
+  char byte;
+  for (int count = 0; count < kLargestPemFile && file.get(byte); ++count) {
+    // PEM is ASCII, so this undoes a byte order mark, UTF-16 and CRLF.
+    if (byte == '\n' || (byte >= ' ' && byte <= '~')) pem += byte;
+  }
+  if (("\n" + pem).find("\n-----BEGIN CERTIFICATE-----") == std::string::npos) {
+    const char* why = file.is_open() ? "it holds no PEM certificate" : "it cannot be read";
+    throw std::invalid_argument("cannot use NINEFOLD_TLS_CA, " + path + ": " + why);
+  }
+  return pem;
+}
+
 std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Options& options) {
   // A unix socket never leaves the machine, so it has no TLS.
-  if (options.server.rfind("unix:", 0) == 0 || (!options.tls && options.tls_ca.empty())) {
+  if (options.server.rfind("unix:", 0) == 0 || !wants_tls(options)) {
     return grpc::InsecureChannelCredentials();
   }
   grpc::SslCredentialsOptions tls;
-  if (!options.tls_ca.empty()) {
-    const std::ifstream file(options.tls_ca);
-    std::ostringstream pem;
-    pem << file.rdbuf();
-    const size_t start = pem.str().find("-----BEGIN CERTIFICATE-----");
-    if (start == std::string::npos) {
-      throw std::invalid_argument("cannot use NINEFOLD_TLS_CA, " + options.tls_ca + ": " +
-                                  (file ? "it holds no PEM certificate" : "it cannot be read"));
-    }
-    tls.pem_root_certs = pem.str().substr(start);
-  }
+  if (!options.tls_ca.empty()) tls.pem_root_certs = read_certificates(options.tls_ca);
   return grpc::SslCredentials(tls);
 }
 
@@ -128,7 +140,7 @@ void Connection::stay_connected() {
     std::unique_lock lock(mutex_);
     if (pause == kShortestPause && !stopping_) {
       const std::string cause = abandoned_ ? "the arena is silent" : status.error_message();
-      report("no connection to " + address_ + " (" + cause + "); trying until there is");
+      report("no stream to " + address_ + " (" + cause + "); trying until it answers");
     }
     inbox_.push(Lost{});
     if (changed_.wait_for(lock, pause * jitter(random), [this] { return stopping_; })) return;

@@ -1,5 +1,7 @@
 #include "ninefold/games.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "ninefold/text.h"
@@ -18,8 +20,10 @@ std::string outcome_of(const v1::GameFinished& end) {
 }
 
 std::string cause_of(const v1::GameFinished& end) {
-  if (!end.explanation().empty()) return ": " + end.explanation();
-  return end.reason() == v1::END_REASON_RESIGNATION ? " by resignation" : "";
+  if (!v1::EndReason_IsValid(end.reason())) return end.explanation();
+  std::string cause = lower_case(EndReason_Name(end.reason()).substr(std::strlen("END_REASON_")));
+  std::replace(cause.begin(), cause.end(), '_', '-');
+  return end.explanation().empty() ? cause : cause + ": " + end.explanation();
 }
 
 }  // namespace
@@ -31,18 +35,15 @@ void Games::resume(const v1::Welcome& welcome) {
     start(game);
   }
   for (const auto& over : known) {
-    report("game " + over.first + " ended while there was no connection");
+    report("game " + over.first + " ended while there was no stream");
   }
 }
 
-void Games::start(const v1::GameStarted& game) {
-  games_[game.game_id()].opponent = game.opponent().bot();
-}
+void Games::start(const v1::GameStarted& game) { games_.try_emplace(game.game_id()); }
 
 void Games::finish(const v1::GameFinished& end) {
-  const std::string& id = end.game_id();
-  report("game " + id + " against " + games_[id].opponent + ": " + outcome_of(end) + cause_of(end));
-  games_.erase(id);
+  report("game " + end.game_id() + ": " + outcome_of(end) + " (" + cause_of(end) + ")");
+  games_.erase(end.game_id());
 }
 
 bool Games::open(const Turn& turn, v1::PlayRequest& request) {

@@ -25,7 +25,6 @@ class Games {
 
  private:
   struct Game {
-    std::string opponent;
     std::optional<std::string> turn_id;
     std::optional<v1::Reply> reply;  // To that turn, kept in case the stream loses it.
   };

@@ -66,7 +66,7 @@ void Instance::handle(const Opened&) {
 void Instance::handle(const v1::PlayResponse& response) {
   if (response.has_welcome()) {
     const v1::Welcome& welcome = response.welcome();
-    report("connected as " + welcome.version().bot() + ", version " + welcome.version().label());
+    report("playing as " + welcome.version().bot() + ", version " + welcome.version().label());
     patience_ = 3 * std::chrono::milliseconds(welcome.heartbeat_ms());
     games_.resume(welcome);
   }

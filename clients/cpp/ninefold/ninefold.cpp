@@ -1,23 +1,11 @@
 #include "ninefold/ninefold.h"
 
-#include <strings.h>
-
-#include <cstdlib>
 #include <stdexcept>
 
 #include "ninefold/instance.h"
 #include "ninefold/text.h"
 
 namespace ninefold {
-namespace {
-
-std::string setting(const char* name, const char* otherwise = "") {
-  const char* value = std::getenv(name);
-  const std::string text = trimmed(value ? value : "");
-  return text.empty() ? otherwise : text;
-}
-
-}  // namespace
 
 Move move_at(int row, int column) {
   Move move;
@@ -28,7 +16,7 @@ Move move_at(int row, int column) {
 
 Answer::Answer(const Move& move, const std::string& comment) {
   *reply_.mutable_chosen_move() = move;
-  reply_.set_comment(sendable(comment));
+  reply_.set_comment(sendable(comment, 200));
 }
 
 Answer Answer::resign(const std::string& explanation, v1::EndReason reason) {
@@ -39,10 +27,11 @@ Answer Answer::resign(const std::string& explanation, v1::EndReason reason) {
 }
 
 Options::Options()
-    : server(setting("NINEFOLD_SERVER", "127.0.0.1:9981")),
+    : server(setting("NINEFOLD_SERVER")),
       token(setting("NINEFOLD_TOKEN")),
-      tls(setting("NINEFOLD_TLS") == "1" || !strcasecmp(setting("NINEFOLD_TLS").c_str(), "true")),
-      tls_ca(setting("NINEFOLD_TLS_CA")) {}
+      tls_ca(setting("NINEFOLD_TLS_CA")) {
+  if (server.empty()) server = "127.0.0.1:9981";
+}
 
 int run(const Options& options, const Bot& bot) {
   try {

@@ -32,7 +32,7 @@ class Answer {
   v1::Reply reply_;
 };
 
-// The settings of a bot. The defaults of the last four come from the environment.
+// The settings of a bot. The last four are usually left to the environment.
 struct Options {
   Options();
 
@@ -50,8 +50,8 @@ struct Options {
   std::string server;
   // The bot's token. NINEFOLD_TOKEN.
   std::string token;
-  // Whether to use TLS with the usual authorities. NINEFOLD_TLS, 1 or true.
-  bool tls;
+  // True for TLS with the usual authorities. Otherwise NINEFOLD_TLS decides.
+  bool tls = false;
   // A PEM file to trust instead, which implies TLS. NINEFOLD_TLS_CA.
   std::string tls_ca;
 };

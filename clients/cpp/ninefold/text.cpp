@@ -1,11 +1,10 @@
 #include "ninefold/text.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace ninefold {
 namespace {
-
-constexpr int kLongestText = 1000;  // In characters. The referee keeps no more.
 
 // The length of the UTF-8 character at `start`; 0 if there is none.
 size_t character_length(const std::string& text, size_t start) {
@@ -33,10 +32,20 @@ std::string trimmed(const std::string& text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
-std::string sendable(const std::string& text) {
+std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+  return text;
+}
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return trimmed(value ? value : "");
+}
+
+std::string sendable(const std::string& text, int most_characters) {
   std::string result;
   size_t start = 0;
-  for (int count = 0; count < kLongestText && start < text.size(); ++count) {
+  for (int count = 0; count < most_characters && start < text.size(); ++count) {
     const size_t length = character_length(text, start);
     result += length ? text.substr(start, length) : "?";
     start += length ? length : 1;

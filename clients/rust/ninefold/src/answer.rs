@@ -5,7 +5,8 @@ use std::fmt::Display;
 use crate::v1::{EndReason, Move, Reply, Resignation};
 
 // The referee keeps no more than this, and a huge message would break the stream.
-const LONGEST_TEXT: usize = 1000;
+const LONGEST_COMMENT: usize = 200;
+const LONGEST_EXPLANATION: usize = 1000;
 
 /// A move with a comment, from [`Move::with_comment`], or a resignation.
 #[derive(Clone, Debug)]
@@ -25,7 +26,7 @@ impl Answer {
         Self(Reply {
             resignation: Some(Resignation {
                 reason: reason.into(),
-                explanation: shorten(explanation),
+                explanation: shorten(explanation, LONGEST_EXPLANATION),
             }),
             ..Reply::default()
         })
@@ -41,7 +42,7 @@ impl Move {
     /// This move, with a public note that is kept in the game's record.
     pub fn with_comment(self, comment: impl Display) -> Answer {
         let mut answer = Answer::from(self);
-        answer.0.comment = shorten(&comment.to_string());
+        answer.0.comment = shorten(&comment.to_string(), LONGEST_COMMENT);
         answer
     }
 }
@@ -64,6 +65,6 @@ impl<A: Into<Answer>, E: Display> From<Result<A, E>> for Answer {
     }
 }
 
-fn shorten(text: &str) -> String {
-    text.chars().take(LONGEST_TEXT).collect()
+fn shorten(text: &str, longest: usize) -> String {
+    text.chars().take(longest).collect()
 }

@@ -32,7 +32,7 @@ impl Arena {
         let authorization = format!("Bearer {token}")
             .parse()
             .ok()
-            .filter(|_| token.is_ascii())
+            .filter(|_| token.bytes().all(|byte| byte.is_ascii_graphic()))
             .ok_or("NINEFOLD_TOKEN has characters that no token has: copy it again")?;
         Ok(Self { address: options.server.clone(), endpoint: endpoint(options)?, authorization })
     }
@@ -56,7 +56,7 @@ impl Arena {
             }
             if pause == SHORTEST_PAUSE {
                 let (address, cause) = (&self.address, status.message());
-                eprintln!("ninefold: no connection to {address} ({cause}); trying until there is");
+                eprintln!("ninefold: no stream to {address} ({cause}); trying until it answers");
             }
             _ = events.send(Event::Lost);
             sleep(pause.mul_f64(1.0 - fastrand::f64() / 4.0)).await;
@@ -105,7 +105,7 @@ fn endpoint(options: &Options) -> Result<Endpoint, String> {
         Some((host, port)) if !host.contains('/') && port.parse::<u16>().is_ok() => host,
         _ => return Err(misspelt()),
     };
-    let secure = options.tls || options.tls_ca.is_some();
+    let secure = options.wants_tls()?;
     let scheme = if secure { "https" } else { "http" };
     let plain = Endpoint::from_shared(format!("{scheme}://{server}")).map_err(|_| misspelt())?;
     let tls = ClientTlsConfig::new().domain_name(host.trim_matches(['[', ']']));

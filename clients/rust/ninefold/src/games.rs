@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::v1::{EndReason, GameFinished, GameResult, GameStarted, Reply, Seat, Turn};
+use crate::v1::{GameFinished, GameResult, GameStarted, Reply, Seat, Turn};
 
 #[derive(Default)]
 struct Game {
-    opponent: String,
     turn_id: Option<String>,
     /// The reply to that turn, kept in case the stream loses it.
     reply: Option<Reply>,
@@ -25,7 +24,7 @@ impl Games {
         self.0.retain(|id, _| {
             let runs = running.iter().any(|game| game.game_id == *id);
             if !runs {
-                eprintln!("ninefold: game {id} ended while there was no connection");
+                eprintln!("ninefold: game {id} ended while there was no stream");
             }
             runs
         });
@@ -33,7 +32,7 @@ impl Games {
     }
 
     pub fn start(&mut self, game: GameStarted) {
-        self.0.entry(game.game_id).or_default().opponent = game.opponent.unwrap_or_default().bot;
+        self.0.entry(game.game_id).or_default();
     }
 
     /// Whether the turn is new. A repeated one adds its reply to `replies`, if it has one yet.
@@ -61,7 +60,7 @@ impl Games {
     }
 
     pub fn finish(&mut self, end: &GameFinished) {
-        let opponent = self.0.remove(&end.game_id).unwrap_or_default().opponent;
+        self.0.remove(&end.game_id);
         let outcome = match (end.result(), end.seat()) {
             (GameResult::First, Seat::First) | (GameResult::Second, Seat::Second) => "won",
             (GameResult::First | GameResult::Second, _) => "lost",
@@ -69,13 +68,13 @@ impl Games {
             (GameResult::Void, _) => "void",
             _ => "over",
         };
-        let cause = match end.reason() {
-            _ if !end.explanation.is_empty() => format!(": {}", end.explanation),
-            EndReason::Resignation => " by resignation".into(),
-            _ => String::new(),
-        };
+        let reason = end.reason().as_str_name().trim_start_matches("END_REASON_");
+        let mut cause = reason.to_lowercase().replace('_', "-");
+        if !end.explanation.is_empty() {
+            cause = format!("{cause}: {}", end.explanation);
+        }
         // An opponent's words must not steer the terminal.
-        let line = format!("game {} against {opponent}: {outcome}{cause}", end.game_id);
+        let line = format!("game {}: {outcome} ({cause})", end.game_id);
         eprintln!("ninefold: {}", line.replace(char::is_control, " "));
     }
 }

@@ -96,7 +96,7 @@ impl Instance {
     fn receive(&mut self, mut response: PlayResponse) {
         if let Some(welcome) = response.welcome {
             let version = welcome.version.unwrap_or_default();
-            eprintln!("ninefold: connected as {}, version {}", version.bot, version.label);
+            eprintln!("ninefold: playing as {}, version {}", version.bot, version.label);
             self.games.resume(welcome.running);
         }
         for game in response.started {

@@ -5,7 +5,7 @@ use std::{env, path::PathBuf, process};
 
 use crate::v1::Hello;
 
-/// The settings of a bot. The defaults of the last four come from the environment.
+/// The settings of a bot. The last four are usually left to the environment.
 #[derive(Clone)]
 pub struct Options {
     /// The rule sets that the bot can play.
@@ -22,7 +22,7 @@ pub struct Options {
     pub server: String,
     /// The bot's token. NINEFOLD_TOKEN.
     pub token: String,
-    /// Whether to use TLS with the usual authorities. NINEFOLD_TLS, `1` or `true`.
+    /// True for TLS with the usual authorities. Otherwise NINEFOLD_TLS decides.
     pub tls: bool,
     /// A PEM file to trust instead, which implies TLS. NINEFOLD_TLS_CA.
     pub tls_ca: Option<PathBuf>,
@@ -38,14 +38,21 @@ impl Default for Options {
             openings: true,
             server: setting("NINEFOLD_SERVER").unwrap_or_else(|| "127.0.0.1:9981".into()),
             token: setting("NINEFOLD_TOKEN").unwrap_or_default(),
-            tls: setting("NINEFOLD_TLS")
-                .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true")),
+            tls: false,
             tls_ca: setting("NINEFOLD_TLS_CA").map(PathBuf::from),
         }
     }
 }
 
 impl Options {
+    pub(crate) fn wants_tls(&self) -> Result<bool, String> {
+        match setting("NINEFOLD_TLS").unwrap_or_default().to_lowercase().as_str() {
+            "1" | "true" => Ok(true),
+            "" | "0" | "false" => Ok(self.tls || self.tls_ca.is_some()),
+            word => Err(format!("NINEFOLD_TLS is {word:?}; set it to 1 or 0")),
+        }
+    }
+
     /// The hello of a new instance.
     pub(crate) fn into_hello(self) -> Hello {
         Hello {

@@ -4,13 +4,15 @@
 //! refuses an authority's certificate from a server. Other gRPC libraries accept it when it is
 //! the very certificate that they were told to trust, and so does this verifier.
 
-use std::{error::Error as StdError, path::Path, sync::Arc};
+use std::{error::Error as StdError, fs::File, io::Read, path::Path, sync::Arc};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+
+const LARGEST_FILE: u64 = 4 << 20;
 
 #[derive(Debug)]
 pub struct TrustedFile {
@@ -20,9 +22,11 @@ pub struct TrustedFile {
 
 impl TrustedFile {
     pub fn read(path: &Path) -> Result<Self, Box<dyn StdError>> {
-        let bytes = std::fs::read(path)?;
-        let pem = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>()?;
+        let mut pem = Vec::new();
+        File::open(path)?.take(LARGEST_FILE).read_to_end(&mut pem)?;
+        // PEM is ASCII, so this undoes a byte order mark and UTF-16.
+        pem.retain(|byte| (1..128).contains(byte));
+        let certificates = CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>()?;
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.iter().cloned());
         if roots.is_empty() {
