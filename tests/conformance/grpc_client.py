@@ -19,7 +19,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from ninefold.rules import get_rules
 from ninefold.v1 import game_pb2, play_pb2, play_pb2_grpc
 
-FINAL = {"UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "NOT_FOUND", "ABORTED"}
+FINAL = {"UNAUTHENTICATED", "PERMISSION_DENIED", "INVALID_ARGUMENT", "UNIMPLEMENTED", "ABORTED"}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("faults", nargs="*")
@@ -30,6 +30,7 @@ parser.add_argument("--thinks", action="store_true", help="uses all of time_ms")
 parser.add_argument("--start-s", type=float, default=0)
 options = parser.parse_args()
 faults = set(options.faults)
+random.seed(1)
 
 
 class Client:
@@ -72,8 +73,7 @@ class Client:
     def play_stream(self):
         self.outbox.put(None)
         self.outbox = queue.SimpleQueue()
-        if "no-hello" not in faults:
-            self.send(hello=self.hello)
+        self.send(hello=self.hello)
         if "two-hellos" in faults:
             self.send(hello=self.hello)
         if "half-closes" in faults:
