@@ -1,0 +1,56 @@
+"""`ninefold doctor`"""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import typer
+
+from ninefold_server.cli.options import WITHOUT_SERVER, Json
+from ninefold_server.cli.output import out, print_json
+from ninefold_server.model.text import printable
+
+if TYPE_CHECKING:
+    from ninefold_server.sandbox.diagnosis import Diagnosis
+
+PANEL = WITHOUT_SERVER
+
+
+def command(as_json: Json = False) -> None:
+    """Show what this machine can host, and how to mend what it cannot.
+
+    It exits with 1 if no bot can be hosted. Run it as the user that runs the arena.
+
+    Example: ninefold doctor
+    """
+    import asyncio
+
+    from ninefold_server.sandbox.diagnosis import diagnose
+    from ninefold_server.sandbox.settings import SandboxSettings
+
+    diagnosis = asyncio.run(diagnose(SandboxSettings()))
+    if as_json:
+        print_json(asdict(diagnosis))
+    else:
+        _show(diagnosis)
+    if not diagnosis.can_host:
+        raise typer.Exit(1)
+
+
+def _show(diagnosis: "Diagnosis") -> None:
+    cures_shown = set()
+    for title, findings in (("Sandbox", diagnosis.sandbox), ("Languages", diagnosis.languages)):
+        if findings:
+            out.print(title, style="bold")
+        for finding in findings:
+            mark, style = ("ok", "green") if finding.ok else ("missing", "red")
+            out.print(f"  {mark:8}", style=style, end="")
+            out.print(printable(f"{finding.name:14} {finding.detail}"))
+            if finding.cure:
+                cure = "as above" if finding.cure in cures_shown else finding.cure
+                out.print(f"{'':25}Cure: {printable(cure)}")
+                cures_shown.add(finding.cure)
+    if diagnosis.can_host:
+        cores = ", ".join(map(str, diagnosis.cores))
+        out.print(f"This machine can host bots. Cores for their games and builds: {cores}.")
+    else:
+        out.print("This machine cannot host bots. Remote and house bots can still play.")

@@ -1,0 +1,142 @@
+"""Builds and launches other people's bots. It needs no server and no database.
+
+async with await Sandbox.open(settings, hidden=[data], caches=data / "caches") as sandbox:
+    tree = unpack(*pack(path))
+    recipe = choose_recipe(tree, settings.languages)
+    async with sandbox.cores.take() as core:
+        result = await sandbox.build(tree, recipe, builds / recipe.digest(tree), core)
+    async with sandbox.cores.take() as core:
+        launcher = await sandbox.launcher(result.bot, core)
+"""
+
+import asyncio
+import os
+import stat
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from ninefold_server.sandbox.builds.builder import Builder, BuildResult
+from ninefold_server.sandbox.builds.steps import BuildLog
+from ninefold_server.sandbox.builds.store import BuiltBot
+from ninefold_server.sandbox.cores import Core, Cores
+from ninefold_server.sandbox.isolation.findings import Finding, HostingError
+from ninefold_server.sandbox.isolation.isolator import Isolator
+from ninefold_server.sandbox.isolation.job import Job, Limits
+from ninefold_server.sandbox.languages.language import expand
+from ninefold_server.sandbox.languages.layout import BOT_FOLDER
+from ninefold_server.sandbox.languages.recipe import Recipe
+from ninefold_server.sandbox.languages.toolchain import Toolchain, ToolchainError, find_toolchain
+from ninefold_server.sandbox.process import Launcher, MachineError
+from ninefold_server.sandbox.sandboxed import SandboxedLauncher
+from ninefold_server.sandbox.settings import SandboxSettings
+from ninefold_server.sandbox.uploads.tree import Tree
+
+
+class Sandbox:
+    def __init__(
+        self, settings: SandboxSettings, isolator: Isolator, cores: Cores, caches: Path | None
+    ) -> None:
+        self.settings = settings
+        self.cores = cores
+        self.findings = isolator.findings
+        """One that is not ok is a weakness that the settings allow, and deserves a warning."""
+        self._isolator, self._caches = isolator, caches
+        self._toolchains: dict[str, Toolchain] = {}
+
+    @classmethod
+    async def open(
+        cls, settings: SandboxSettings, *, hidden: Sequence[Path] = (), caches: Path | None = None
+    ) -> Self:
+        """Probes this machine. Raises HostingError with the reason if it cannot host.
+
+        No sandbox sees into the `hidden` folders, even under /usr or a toolchain.
+        Compilers' warmed caches are kept in `caches`; without it, each build starts cold.
+        """
+        if sys.platform != "linux":
+            cure = "host on Linux; bots on any system can play as remote bots"
+            raise HostingError([Finding("system", False, "the sandbox needs Linux", cure)])
+        cores = Cores(settings.cores)
+        return cls(settings, await Isolator.open(settings, hidden), cores, caches)
+
+    async def close(self) -> None:
+        """Kills whatever still runs."""
+        await self._isolator.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def toolchain(self, name: str) -> Toolchain:
+        """Found and tried in a sandbox on first use. Raises ToolchainError or MachineError."""
+        if name not in self._toolchains:
+            language = self.settings.languages.get(name)
+            if not language or not language.enabled:
+                raise ToolchainError(
+                    name, "it is not among the languages", "add it in the settings"
+                )
+            toolchain = await asyncio.to_thread(find_toolchain, name, language)
+            _check_readable(name, toolchain)
+            log = BuildLog()
+            # With the usual limits, so that tight ones are not taken for a broken toolchain.
+            builder = Builder(self._isolator, SandboxSettings(), language, toolchain)
+            if problem := await builder.check(log):
+                last_words = " ".join(log.text.strip().splitlines()[-3:])
+                cure = f"add the folders that it needs to languages.{name}.paths"
+                raise ToolchainError(
+                    name,
+                    f"in the sandbox, its check {problem}: {last_words}",
+                    f"{language.install}, or {cure}" if language.install else cure,
+                )
+            self._toolchains[name] = replace(toolchain, version=log.text.partition("\n")[0])
+        return self._toolchains[name]
+
+    async def build(
+        self,
+        tree: Tree,
+        recipe: Recipe,
+        destination: Path,
+        core: Core | None = None,
+        on_log: Callable[[str], None] | None = None,
+    ) -> BuildResult:
+        """The folder `destination` appears whole or not at all; if it is there, that is the result.
+
+        While others wait for `core`, the build takes turns with them, and its clock stops.
+        A failure that is the upload's own is a result. Raises ToolchainError or MachineError.
+        """
+        try:
+            if bot := BuiltBot.load(destination):
+                return BuildResult(bot, "")
+            toolchain = await self.toolchain(recipe.language)
+            language = self.settings.languages[recipe.language]
+            builder = Builder(self._isolator, self.settings, language, toolchain, core)
+            return await builder.build(tree, recipe, destination, self._caches, on_log)
+        except OSError as error:
+            raise MachineError(f"this machine could not finish a build: {error}") from error
+
+    async def launcher(self, bot: BuiltBot, core: Core | None = None) -> Launcher:
+        """Raises ToolchainError or MachineError."""
+        settings, toolchain = self.settings, await self.toolchain(bot.language)
+        values = toolchain.values_for(settings.memory_mb) | bot.values
+        job = Job(
+            expand(settings.languages[bot.language].run, values),
+            Limits(settings.memory_mb, settings.processes, settings.disk_mb),
+            folder=bot.run_folder,
+            environment=toolchain.environment,
+            shown={**toolchain.shown, str(BOT_FOLDER): bot.files},
+            core=core.number if core else None,
+        )
+        return SandboxedLauncher(self._isolator, job)
+
+
+def _check_readable(name: str, toolchain: Toolchain) -> None:
+    """Closed folders above a toolchain do no harm, but its own files must be open to bots."""
+    if os.geteuid() == 0:
+        for path in filter(Path.exists, toolchain.paths):
+            if not path.stat().st_mode & stat.S_IROTH:
+                cause = f"bots run as users of their own, who may not read {path}"
+                raise ToolchainError(name, cause, f"run `chmod -R o+rX {path}`")

@@ -1,0 +1,1 @@
+"""Namespaces, seccomp and cgroups around one program, whether a bot or a compiler."""

@@ -1,0 +1,1 @@
+"""Which language an upload is in, and how this machine builds and runs it."""

@@ -1,0 +1,70 @@
+"""An upload as its compiler wants to see it in /bot."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ninefold_server.model.bot_spec import Dialect
+from ninefold_server.sandbox.languages import java
+from ninefold_server.sandbox.languages.language import Language
+from ninefold_server.sandbox.languages.recipe import Recipe
+from ninefold_server.sandbox.languages.sources import BRAIN_PREFIX, Sources
+from ninefold_server.sandbox.languages.text import plain_text, text_of
+from ninefold_server.sandbox.uploads.names import extension
+from ninefold_server.sandbox.uploads.tree import Tree
+
+BOT_FOLDER = PurePosixPath("/bot")
+_CLASS_NAME_BYTES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    files: dict[str, bytes]
+    sources: list[str]
+    values: dict[str, str]
+    """For the placeholders `entry`, `main` and `output`."""
+    build_folder: str
+    run_folder: str
+
+
+def lay_out(tree: Tree, recipe: Recipe, language: Language) -> Layout:
+    files = dict(tree.files)
+    renamed = {}
+    for name, content in tree.files.items():
+        is_source = extension(name) in language.extensions or name == recipe.entry
+        if language.is_ready_made:
+            if name == recipe.entry and content.startswith(b"#!") and b"\0" not in content:
+                files[name] = plain_text(content, utf8=False)
+        elif is_source or extension(name) in language.headers:
+            files[name] = plain_text(content, utf8=language.needs_utf8)
+            if is_source and (wanted := _wanted_name(name, files[name], language)) not in files:
+                # The old name stays too: another file may include it.
+                renamed[name], files[wanted] = wanted, files[name]
+    files |= {name: text.encode() for name, text in language.support_files.items()}
+    entry = BOT_FOLDER / renamed.get(recipe.entry, recipe.entry)
+    is_brain = recipe.dialect is Dialect.GOMOCUP
+    run_folder = entry.parent if is_brain or language.is_ready_made else BOT_FOLDER
+    if entry.name.lower().startswith(BRAIN_PREFIX):
+        output = entry.stem
+    else:
+        output = f"{BRAIN_PREFIX}bot" if is_brain else "bot.out"
+    main = ""
+    if language.kind == "classes":
+        main = java.outline(text_of(files[recipe.entry])).main_class
+    values = {"entry": str(entry), "main": main or entry.stem, "output": str(run_folder / output)}
+    compiled = Sources(tree, language).compiled_with(recipe.entry)
+    sources = [str(BOT_FOLDER / renamed.get(name, name)) for name in compiled]
+    return Layout(files, sources, values, str(entry.parent), str(run_folder))
+
+
+def _wanted_name(name: str, content: bytes, language: Language) -> str:
+    """Compilers go by a lower-case extension, and javac by the public class."""
+    path = PurePosixPath(name)
+    if extension(name) in language.extensions:
+        path = path.with_suffix(extension(name))
+    elif language.extensions:
+        path = path.with_name(path.name + language.extensions[0])
+    if language.kind == "classes":
+        public = java.outline(text_of(content)).public_class
+        if public.replace("$", "_").isidentifier() and len(public.encode()) <= _CLASS_NAME_BYTES:
+            path = path.with_stem(public)
+    return str(path)

@@ -1,0 +1,173 @@
+"""Works out an upload's language, entry and dialect."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ninefold_server.model.bot_spec import Dialect
+from ninefold_server.model.text import printable
+from ninefold_server.sandbox.languages import executables
+from ninefold_server.sandbox.languages.language import Language
+from ninefold_server.sandbox.languages.manifest import MANIFEST, read_manifest
+from ninefold_server.sandbox.languages.sources import BRAIN_PREFIX, Sources, is_side_file
+from ninefold_server.sandbox.languages.text import text_of
+from ninefold_server.sandbox.uploads.limits import UploadError
+from ninefold_server.sandbox.uploads.names import extension
+from ninefold_server.sandbox.uploads.tree import Tree
+
+_USUAL_NAME = re.compile(rf"main|__main__|bot|player|index|{BRAIN_PREFIX}.*", re.IGNORECASE)
+_NAMES_SHOWN = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    language: str
+    entry: str
+    dialect: Dialect
+
+    def digest(self, tree: Tree) -> str:
+        """What identifies a hosted version. Versions are stored by it: it must not change."""
+        parts = (tree.digest, self.language, self.entry, self.dialect)
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def choose_recipe(
+    tree: Tree,
+    languages: Mapping[str, Language],
+    *,
+    language: str | None = None,
+    entry: str | None = None,
+    dialect: str | None = None,
+) -> Recipe:
+    """The arguments overrule the manifest, which overrules detection. Raises UploadError."""
+    manifest = read_manifest(tree)
+    offered = {name: known for name, known in languages.items() if known.enabled}
+    if language := language or manifest.get("language"):
+        language = _language_named(language, offered)
+        offered = {language: offered[language]}
+    if entry := entry or manifest.get("entry"):
+        entry = _file_named(entry, tree)
+        language = language or _language_of(entry, tree, offered)
+    elif language and len(files := _without_manifest(tree)) == 1:
+        entry = files[0]
+    else:
+        language, entry = _detect(tree, offered)
+    chosen = offered[language]
+    _check_entry(entry, tree, language, languages)
+    if dialect := dialect or manifest.get("dialect"):
+        return Recipe(language, entry, _dialect_named(dialect))
+    if PurePosixPath(entry.lower()).name.startswith(BRAIN_PREFIX):
+        return Recipe(language, entry, Dialect.GOMOCUP)
+    if chosen.grpc_pattern and re.search(chosen.grpc_pattern, text_of(tree.files[entry])):
+        return Recipe(language, entry, Dialect.GRPC)
+    return Recipe(language, entry, Dialect.CODINGAME)
+
+
+def _detect(tree: Tree, offered: Mapping[str, Language]) -> tuple[str, str]:
+    found = [
+        (language, entry)
+        for language, known in offered.items()
+        for entry in Sources(tree, known).entries()
+    ]
+    if not found:
+        raise _nothing_found(tree, offered)
+    found = [pair for pair in found if not is_side_file(pair[1])] or found
+    if any(offered[language].entry_pattern for language, _ in found):
+        # A program that lies beside its source is often stale.
+        found = [pair for pair in found if not offered[pair[0]].is_ready_made]
+    found = [pair for pair in found if _USUAL_NAME.fullmatch(PurePosixPath(pair[1]).stem)] or found
+    if len(found) > 1:
+        raise UploadError(
+            f"the bot could start in any of {_listed(entry for _, entry in found)}; "
+            f'name one with --entry, or with entry = "{found[0][1]}" in {MANIFEST}'
+        )
+    return found[0]
+
+
+def _nothing_found(tree: Tree, offered: Mapping[str, Language]) -> UploadError:
+    for language, known in offered.items():
+        if sources := Sources(tree, known).names:
+            return UploadError(
+                f"found no main function in the {language} of {_listed(sources)}; "
+                "add one, or name the file where the bot starts with --entry"
+            )
+    for name, content in tree.files.items():
+        executables.refuse_other_systems(name, content)
+    return UploadError(
+        f"found no bot in {_listed(tree.files)}, looking for {', '.join(offered)}; "
+        f"check the extensions, or give --language and --entry, or write them in {MANIFEST}"
+    )
+
+
+def _language_named(word: str, offered: Mapping[str, Language]) -> str:
+    wanted = word.strip().lower()
+    if wanted in offered:
+        return wanted
+    for name, known in offered.items():
+        if wanted in known.aliases or f".{wanted}" in known.extensions:
+            return name
+    raise UploadError(
+        f"this arena has no language {printable(word, 60)!r}; it has {', '.join(offered)}"
+    )
+
+
+def _language_of(entry: str, tree: Tree, offered: Mapping[str, Language]) -> str:
+    alone = Tree({entry: tree.files[entry]})
+    for name, known in offered.items():
+        if Sources(alone, known).names:
+            return name
+    executables.refuse_other_systems(entry, tree.files[entry])
+    raise UploadError(
+        f"cannot tell the language of {entry}; give --language as one of {', '.join(offered)}"
+    )
+
+
+def _file_named(written: str, tree: Tree) -> str:
+    """The file that is meant, though its folders may be missing or were unwrapped."""
+    path = unicodedata.normalize("NFC", written.strip()).replace("\\", "/").removeprefix("./")
+    if path in tree.files:
+        return path
+    tail = f"/{path.lower()}"
+    longer = [name for name in tree.files if f"/{name.lower()}".endswith(tail)]
+    shorter = [name for name in tree.files if tail.endswith(f"/{name.lower()}")]
+    if len(longer) == 1:
+        return longer[0]
+    if shorter and not longer:
+        return max(shorter, key=len)
+    raise UploadError(
+        f"the entry {printable(written, 200)!r} is not one file of the upload, "
+        f"which has {_listed(longer or tree.files)}"
+    )
+
+
+def _check_entry(entry: str, tree: Tree, language: str, languages: Mapping[str, Language]) -> None:
+    if languages[language].kind == "executable":
+        executables.check_runs_here(entry, tree.files[entry])
+    elif not tree.files[entry].strip():
+        raise UploadError(f"{entry} is empty; save it and send it again")
+    elif extension(entry) not in languages[language].extensions and executables.is_executable(
+        entry, tree.files[entry]
+    ):
+        raise UploadError(f"{entry} is an executable, not {language}; leave out the language")
+
+
+def _dialect_named(word: str) -> Dialect:
+    try:
+        return Dialect(word.strip().lower())
+    except ValueError:
+        raise UploadError(
+            f"there is no dialect {printable(word, 60)!r}; choose from {', '.join(Dialect)}"
+        ) from None
+
+
+def _without_manifest(tree: Tree) -> list[str]:
+    return [name for name in tree.files if not name.lower().startswith(MANIFEST)]
+
+
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    rest = len(ordered) - _NAMES_SHOWN
+    return ", ".join(ordered[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,77 @@
+"""The files of an upload that are in one language, and the part that each plays."""
+
+import re
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from ninefold_server.sandbox.languages.executables import is_executable
+from ninefold_server.sandbox.languages.language import Language
+from ninefold_server.sandbox.languages.text import text_of
+from ninefold_server.sandbox.uploads.names import extension
+from ninefold_server.sandbox.uploads.tree import Tree
+
+BRAIN_PREFIX = "pbrain-"
+"""Some Gomocup brains speak the protocol only under such a name."""
+
+_SIDE_FILE = re.compile(
+    r"(?:^|/)(?:(?:tests?|examples?|benches|node_modules|vendor|CMakeFiles)/"
+    r"|(?:test_[^/]*|[^/]*[._]test|setup|conftest|__init__)\.\w+$|build\.rs$)",
+    re.IGNORECASE,
+)
+_LINE_COMMENT = re.compile(r"^[ \t]*+(?://|\*).*", re.MULTILINE)
+
+
+def is_side_file(name: str) -> bool:
+    """Whether it is a test, an example, a dependency or a build script."""
+    return bool(_SIDE_FILE.search(name))
+
+
+class Sources:
+    def __init__(self, tree: Tree, language: Language) -> None:
+        self._tree, self._language = tree, language
+        self.names = [
+            name
+            for name, content in tree.files.items()
+            if extension(name) in language.extensions
+            or (language.kind == "executable" and is_executable(name, content))
+        ]
+
+    def entries(self) -> list[str]:
+        """The files where a program could start."""
+        starts = [name for name in self.names if self._has_main(name)]
+        return [name for name in starts if not self._is_imported(name)] or starts
+
+    def compiled_with(self, entry: str) -> list[str]:
+        """The entry, then the rest but for tests, other programs and files that are included."""
+        others = [
+            name
+            for name in self.names
+            if name != entry
+            and not self._is_imported(name)
+            and (not is_side_file(name) or ("vendor/" in name and not self._has_main(name)))
+            # Any Java class may have a main of its own.
+            and (self._language.kind == "classes" or not self._has_main(name))
+        ]
+        return [entry, *others]
+
+    def _has_main(self, name: str) -> bool:
+        pattern = self._language.entry_pattern
+        return not pattern or bool(re.search(pattern, self._code(name)))
+
+    def _is_imported(self, name: str) -> bool:
+        path = PurePosixPath(name)
+        return any(self._importers.get(key, set()) - {name} for key in (path.name, path.stem))
+
+    @cached_property
+    def _importers(self) -> dict[str, set[str]]:
+        importers: dict[str, set[str]] = {}
+        if pattern := self._language.import_pattern:
+            readable = self._language.extensions + self._language.headers
+            for name in self._tree.files:
+                if extension(name) in readable and not is_side_file(name):
+                    for imported in re.findall(pattern, self._code(name)):
+                        importers.setdefault(imported, set()).add(name)
+        return importers
+
+    def _code(self, name: str) -> str:
+        return _LINE_COMMENT.sub("", text_of(self._tree.files[name]))

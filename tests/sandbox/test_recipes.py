@@ -1,0 +1,141 @@
+import codecs
+from pathlib import Path
+
+import pytest
+from pydantic import ValidationError
+
+from ninefold_server.model.bot_spec import Dialect
+from ninefold_server.sandbox.languages.java import Outline, outline
+from ninefold_server.sandbox.languages.recipe import Recipe, choose_recipe
+from ninefold_server.sandbox.settings import SandboxSettings
+from ninefold_server.sandbox.uploads.limits import UploadError
+from ninefold_server.sandbox.uploads.tree import Tree
+
+LANGUAGES = SandboxSettings().languages
+ELF = Path("/bin/sh").read_bytes()[:64]
+MAIN = b"int main() {}"
+TWO = {"a.cpp": MAIN, "src/b.cpp": MAIN}
+
+
+def recipe(files, **flags):
+    return choose_recipe(Tree(files), LANGUAGES, **flags)
+
+
+@pytest.mark.parametrize(
+    ("files", "language", "entry"),
+    [
+        ({"BOT.CPP": MAIN}, "cpp", "BOT.CPP"),
+        ({"a.cc": b"signed\nmain () {}", "b.cc": b"// int main() {}"}, "cpp", "a.cc"),
+        ({"mcts.c": MAIN, "mcts": ELF, "test_mcts.c": MAIN}, "c", "mcts.c"),
+        ({"main.cpp": MAIN, "train.py": b"1"}, "cpp", "main.cpp"),
+        ({"go.py": b"from lib.board import B", "lib/board.py": b"1"}, "python", "go.py"),
+        ({"go.py": b"1", "tests/check.py": b"import go"}, "python", "go.py"),
+        (
+            {"a.js": b"require('./b')", "b.js": b"1", "node_modules/index.js": b"1"},
+            "javascript",
+            "a.js",
+        ),
+        ({"src/main.rs": b"fn main() {}", "build.rs": b"fn main() {}"}, "rust", "src/main.rs"),
+        ({"engine": ELF, "libnet.so.1": ELF}, "executable", "engine"),
+        ({"bot.jar": b"PK", "README.md": b"Hello"}, "jar", "bot.jar"),
+    ],
+)
+def test_detection(files, language, entry):
+    assert recipe(files) == Recipe(language, entry, Dialect.CODINGAME)
+
+
+def test_a_dialect_is_detected_only_where_it_is_certain():
+    assert recipe({"pbrain-x": ELF, "tune.py": b"1"}).dialect is Dialect.GOMOCUP
+    assert recipe({"a.py": b"import ninefold\nninefold.run(f)"}).dialect is Dialect.GRPC
+    assert recipe({"a.py": b"from ninefold import Turn, run"}).dialect is Dialect.GRPC
+    assert recipe({"a.py": b"from ninefold.rules import get_rules"}).dialect is Dialect.CODINGAME
+
+
+MANIFEST = 'Language = "C++"\r\nentry = ".\\bot\\SRC\\b.cpp"\r\ndialect = " GRPC" # é\r\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("name", ["ninefold.toml", "Ninefold.TOML.txt"])
+def test_a_manifest_as_people_save_it(name, encoding):
+    files = {**TWO, name: MANIFEST.encode(encoding)}
+    assert recipe(files) == Recipe("cpp", "src/b.cpp", Dialect.GRPC)
+
+
+def test_flags_overrule_the_manifest():
+    files = {**TWO, "ninefold.toml": codecs.BOM_UTF8 + MANIFEST.encode()}
+    assert recipe(files, entry="a.cpp", dialect="gomocup") == Recipe("cpp", "a.cpp", "gomocup")
+    assert recipe({"paste.txt": MAIN}, language="c").entry == "paste.txt"
+
+
+def test_a_version_is_its_content_language_entry_and_dialect():
+    flags = [{}, {"dialect": "grpc"}, {"language": "c"}, {"entry": "b.cpp"}]
+    digests = {recipe(TWO, **{"entry": "a.cpp", **more}).digest(Tree(TWO)) for more in flags}
+    assert len(digests) == len(flags)
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "words"),
+    [
+        (TWO, {}, "any of a.cpp, src/b.cpp; name one with --entry"),
+        ({"mcts.cpp": MAIN, "train.py": b"1"}, {}, "any of mcts.cpp, train.py"),
+        ({"board.cpp": b"int f();"}, {}, "no main function in the cpp of board.cpp"),
+        ({"bot.cs": b"class"}, {}, "found no bot in bot.cs, looking for python, c, cpp"),
+        ({"bot.exe": b"MZ\x90\0"}, {}, "bot.exe is a program for Windows"),
+        ({"bot": ELF[:18] + b"\3\0" + ELF[20:]}, {}, "bot was built for another processor"),
+        ({"bot": ELF}, {"language": "cpp"}, "bot is an executable, not cpp"),
+        ({"bot.py": b"1"}, {"language": "binary"}, "bot.py is not a Linux executable"),
+        ({"bot.py": b"\n"}, {}, "bot.py is empty"),
+        (TWO, {"language": "cobol"}, "no language 'cobol'; it has python"),
+        (TWO, {"entry": "c.cpp"}, "'c.cpp' is not one file of the upload, which has a.cpp"),
+        (TWO, {"entry": "a.cpp", "dialect": "uci"}, "no dialect 'uci'; choose from grpc"),
+        ({"ninefold.toml": b"entry = a.cpp"}, {}, "not valid TOML"),
+        ({"ninefold.toml": b"lang = 'c'"}, {}, "unknown key 'lang'"),
+        ({"ninefold.toml": b"entry = 1"}, {}, "as text in quotes"),
+        ({"ninefold.toml": b"entry = " + b"[" * 9000}, {}, "not valid TOML"),
+    ],
+)
+def test_what_cannot_be_told_is_a_clear_error(files, flags, words):
+    with pytest.raises(UploadError) as refusal:
+        recipe(files, **flags)
+    assert words in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "public", "main"),
+    [
+        ("class Board {} class Player { public static void main(String[] a) {} }", "", "Player"),
+        ("package a.b; public final class B { static class C { void main() {} } }", "B", "a.b.B$C"),
+        (
+            '/* public class X { */ class Y { String s = "}\\"}"; char c = \'}\'; void main() {} }',
+            "",
+            "Y",
+        ),
+        ("class T { void main() {} } class Player { void main() {} }", "", "Player"),
+        ("public record Move(int row) { Object kind = Move.class; }", "Move", ""),
+    ],
+)
+def test_java_outline(source, public, main):
+    assert outline(source) == Outline(public, main)
+
+
+def test_a_setting_changes_only_the_keys_that_it_gives():
+    settings = SandboxSettings(languages={"cpp": {"tool": "clang++"}, "c": {"enabled": False}})
+    assert settings.languages["cpp"] == LANGUAGES["cpp"].model_copy(update={"tool": "clang++"})
+    assert SandboxSettings.model_validate_json(settings.model_dump_json()) == settings
+    with pytest.raises(UploadError, match="found no bot"):
+        choose_recipe(Tree({"bot.c": MAIN}), settings.languages)
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"extensions": [".zig"]}, "run"),
+        ({"run": "{binary}"}, "{binary} means nothing"),
+        ({"run": "'open"}, "No closing quotation"),
+        ({"run": "x", "entry_pattern": "("}, "not a regular expression"),
+    ],
+)
+def test_a_malformed_language_is_refused(entry, words):
+    with pytest.raises(ValidationError) as refusal:
+        SandboxSettings(languages={"zig": entry})
+    assert words in str(refusal.value)
