@@ -11,6 +11,7 @@ import pytest
 from ninefold.v1 import game_pb2
 from tests.support.arena import Server
 from tests.support.command import NINEFOLD, ninefold, wait_until
+from tests.support.sandbox import is_alive
 from tests.support.scripted_arena import BotProcess, ScriptedArena, ScriptedGame, refusing_address
 
 # Its comment counts its turns and repeats the last move. The opponent's first move picks a fault.
@@ -60,7 +61,7 @@ CONFIG = "".join(
         ("classic", "tictactoe"),
         ("five", "gomoku-15"),
         ("wide", "gomoku-20"),
-        ("codingame", "uttt-codingame"),
+        ("ultimate", "uttt"),
     ]
 )
 
@@ -73,16 +74,6 @@ def program(folder, dialect, source):
 
 def connect(folder, address, *arguments, **options):
     return BotProcess([NINEFOLD, "connect", *arguments], folder, address, **options)
-
-
-def all_gone(processes):
-    def is_gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return wait_until(lambda: all(map(is_gone, processes)))
 
 
 def family(bridge):
@@ -105,7 +96,7 @@ def server(tmp_path_factory):
     ("bot", "flags", "ladder", "version"),
     [
         ("house:perfect", ["--concurrency", 2], "classic", "1"),
-        (("codingame", CODINGAME), ["--version", "b"], "codingame", "b"),
+        (("codingame", CODINGAME), ["--version", "b"], "ultimate", "b"),
         (("gomocup", GOMOCUP), ["--concurrency", 2], "five", "1"),
         (("gomocup", GOMOCUP), ["--ladder", "wide"], "wide", "1"),
         (("grpc", GRPC), [], "classic", "v7"),
@@ -133,7 +124,7 @@ def test_every_kind_of_bot_plays_on_a_real_ladder(
 def test_a_cut_in_mid_game_does_not_confuse_a_stateful_engine(scripted, tmp_path):
     spec = program(tmp_path, "codingame", CODINGAME)
     with connect(tmp_path, scripted.address, spec) as bridge:
-        call, game = scripted.accept().welcome(), ScriptedGame("g", "uttt-codingame")
+        call, game = scripted.accept().welcome(), ScriptedGame("g")
         assert call.first.hello.no_openings
         call.start(game)
         lost_reply = call.reply()
@@ -149,7 +140,7 @@ def test_a_cut_in_mid_game_does_not_confuse_a_stateful_engine(scripted, tmp_path
         call.end("UNAVAILABLE")
 
         call = scripted.accept().welcome()
-        call.start(ScriptedGame("after-a-restart", "uttt-codingame"))
+        call.start(ScriptedGame("after-a-restart"))
         assert call.reply().comment == "1 after -1 -1"
         call.end()
         assert bridge.wait() == 0
@@ -159,7 +150,7 @@ def test_faults_go_up_in_one_line_and_their_evidence_stays_here(scripted, tmp_pa
     spec = program(tmp_path, "codingame", CODINGAME)
     with connect(tmp_path, scripted.address, spec, "--logs", "logs") as bridge:
         call = scripted.accept().welcome()
-        games = [ScriptedGame(f"g{n}", "uttt-codingame", [(8, n)]) for n in range(4)]
+        games = [ScriptedGame(f"g{n}", moves=[(8, n)]) for n in range(4)]
         faults = [("CRASH", "status 3"), ("ILLEGAL_MOVE", "'thinking'"), ("LIMIT", "line")]
         for game, (reason, words) in zip(games, faults, strict=False):
             call.start(game)
@@ -184,7 +175,7 @@ def test_faults_go_up_in_one_line_and_their_evidence_stays_here(scripted, tmp_pa
 def test_a_time_out_hints_at_a_flush_and_frees_the_slot(scripted, tmp_path):
     spec = program(tmp_path, "codingame", CODINGAME)
     with connect(tmp_path, scripted.address, spec) as bridge:
-        call, game = scripted.accept().welcome(), ScriptedGame("g", "uttt-codingame", [(8, 4)])
+        call, game = scripted.accept().welcome(), ScriptedGame("g", moves=[(8, 4)])
         call.start(game)
         call.ping()
         call.send(finished=[game.finished("FIRST", "NO_SHOW")])
@@ -198,7 +189,7 @@ def test_a_time_out_hints_at_a_flush_and_frees_the_slot(scripted, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_drains_a_second_leaves_and_no_process_stays(scripted, tmp_path, number):
     spec = "house:greedy" if number == signal.SIGINT else program(tmp_path, "codingame", CODINGAME)
-    with connect(tmp_path, scripted.address, spec, "--rules", "uttt") as bridge:
+    with connect(tmp_path, scripted.address, spec) as bridge:
         call, game = scripted.accept().welcome(), ScriptedGame("g")
         started_ahead = family(bridge)
         assert len(started_ahead) >= 2
@@ -210,7 +201,7 @@ def test_a_signal_drains_a_second_leaves_and_no_process_stays(scripted, tmp_path
         assert call.reply().HasField("chosen_move")
         bridge.signal(number)
         assert bridge.wait() == 128 + number
-        assert all_gone(started_ahead)
+        wait_until(lambda: not any(map(is_alive, started_ahead)))
         assert "Traceback" not in bridge.output
 
 

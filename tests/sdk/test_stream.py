@@ -97,6 +97,10 @@ def test_a_turn_sent_again_is_thought_about_once(play, scripted, capsys):
     assert "game gone: ended while the connection was down" in capsys.readouterr().err
 
 
+def test_a_turn_is_answered_even_if_its_game_was_never_named(play):
+    assert play().welcome(turns=[ScriptedGame("g").turn]).reply().turn_id == "g.0"
+
+
 def test_replies_too_many_or_too_large_for_one_message_are_split(play, scripted):
     def wordy(turn):
         return ninefold.Reply((0, 0), "\N{GRINNING FACE}" * 200 * (int(turn.game_id) > 4200))

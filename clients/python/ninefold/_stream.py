@@ -223,7 +223,8 @@ class PlayStream:
         for started in response.started:
             self._start(started, listener)
         for message in response.turns:
-            game = games[message.game_id]
+            if (game := games.get(message.game_id)) is None:
+                game = self._start(_game_of(message), listener)
             if (turn_id := message.turn_id) != game.turn_id:
                 game.turn_id, game.reply = turn_id, None
                 turns.append(Turn(message, game, arrived))
@@ -260,7 +261,7 @@ class PlayStream:
             self._start(started, listener)
         return self._games.keys() - {started.game_id for started in welcome.running}
 
-    def _start(self, started: play_pb2.GameStarted, listener: Listener) -> None:
+    def _start(self, started: play_pb2.GameStarted, listener: Listener) -> RunningGame:
         # A copy, or a long game would keep alive the whole message that it came in.
         own = play_pb2.GameStarted()
         own.CopyFrom(started)
@@ -269,6 +270,7 @@ class PlayStream:
         else:
             game = self._games[started.game_id] = RunningGame(own)
             listener.on_start(game)
+        return game
 
     def _finish(self, ended: Sequence[play_pb2.GameFinished], listener: Listener) -> None:
         say(*[result_line(self._games.get(finished.game_id), finished) for finished in ended])
@@ -283,6 +285,11 @@ class PlayStream:
         if game := self._games.pop(game_id, None):
             game.over = True
             listener.on_end(game, end)
+
+
+def _game_of(turn: play_pb2.Turn) -> play_pb2.GameStarted:
+    """A turn is complete by itself, so it is answered even if its game was never named."""
+    return play_pb2.GameStarted(game_id=turn.game_id, rules=turn.rules, seat=turn.seat)
 
 
 async def _cancel(*tasks: asyncio.Task[object]) -> None:

@@ -22,12 +22,11 @@ from ninefold.rules import Rules, get_rules
 from ninefold.v1 import game_pb2, play_pb2
 from ninefold_server.matches.bridge_spares import Spare, Spares
 from ninefold_server.matches.bridge_table import BridgeTable
+from ninefold_server.matches.plan import default_rules, speaks
 from ninefold_server.model.bot_spec import BotSpec, Dialect, HouseSpec
 from ninefold_server.model.errors import InputError, NinefoldError
 from ninefold_server.players.local import LocalBot, open_bot
 from ninefold_server.referee.player import Player
-
-_USUAL_RULES = {Dialect.CODINGAME: "uttt-codingame", Dialect.GOMOCUP: "gomoku-15"}
 
 
 @dataclass(frozen=True)
@@ -159,14 +158,13 @@ class _Tables:
 
 
 def _usual_rules(settings: BridgeSettings, bot: LocalBot) -> list[Rules]:
-    spec = settings.bot
+    # Ladders are named after their rules unless the organiser says otherwise.
     if named := [name for name in settings.ladders if name in bot.rules]:
-        ids = named
-    elif isinstance(spec, HouseSpec):
-        ids = [bot.rules[0]]
-    else:
-        ids = list(bot.rules) if spec.dialect is Dialect.GRPC else [_USUAL_RULES[spec.dialect]]
-    return [get_rules(each) for each in ids]
+        return list(map(get_rules, named))
+    usual = default_rules([settings.bot])
+    if speaks([settings.bot], Dialect.GRPC) or usual.id not in bot.rules:
+        return list(map(get_rules, bot.rules))
+    return [usual]
 
 
 def _check_writable(folder: Path) -> None:

@@ -26,7 +26,7 @@ def command(
             "--rules",
             metavar="RULES",
             help="May be repeated. By default the ladder's, or those in a grpc bot's hello, "
-            "uttt-codingame for codingame, gomoku-15 for gomocup and uttt for house bots.",
+            "or gomoku-15 for gomocup, or else uttt.",
         ),
     ] = None,
     ladder: Annotated[
