@@ -32,7 +32,7 @@ _MOVE = re.compile(
     rb"(SUGGEST\s+)?([+-]?\d{1,9})\s*,\s*([+-]?\d{1,9})(?!\d|[.,]\d)\s*(.*)",
     re.IGNORECASE | re.DOTALL,
 )
-_MISSPELT_MOVE = re.compile(rb"\W*\d+(\W+\d+){0,2}\W*|[a-z]\d{1,2}", re.IGNORECASE)
+_MISSPELT_MOVE = re.compile(rb"[(\[]?-?\d{1,2}[ \t,;]+-?\d{1,2}[)\]]?|[a-z]\d{1,2}", re.IGNORECASE)
 _WORD = re.compile(rb"[A-Za-z]*")
 
 

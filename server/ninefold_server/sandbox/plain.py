@@ -162,11 +162,12 @@ def _keepers() -> sockets.socket:
     near_end, far_end = sockets.socketpair()
     with far_end:
         process = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__],
+            # Our name stays out of its command line, so that `pkill -9 -f ninefold` spares it.
+            [os.path.realpath(sys.executable), "-I", "-S", os.path.basename(keeper.__file__)],
             stdin=far_end.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            cwd="/",
+            cwd=os.path.dirname(keeper.__file__),
             start_new_session=True,
         )
 

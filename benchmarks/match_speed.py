@@ -1,0 +1,148 @@
+"""Games a second of `ninefold match` with instant Gomocup brains, beside c-gomoku-cli's.
+
+    python benchmarks/match_speed.py --peer path/to/c-gomoku-cli
+    python benchmarks/match_speed.py --memory
+
+Both referees get the same brains, openings and clock, and must report the same score. A run is
+timed from outside, start-up included; each figure is the median of alternating runs.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+from statistics import median
+
+import psutil
+
+from ninefold.rules import get_rules
+from ninefold_server.pairing.openings import random_opening
+
+CONCURRENCIES = (1, 2, 16)
+TARGET = 0.8
+MEMORY_GAMES = 100_000
+NINEFOLD = Path(sys.executable).with_name("ninefold")
+RULES = get_rules("gomoku-15")
+
+Score = tuple[int, int, int]
+
+
+def build_brain(folder: Path) -> Path:
+    brain, source = folder / "pbrain-instant", Path(__file__).with_name("instant_brain.c")
+    subprocess.run(["cc", "-O2", "-o", brain, source], check=True)
+    return brain
+
+
+def write_openings(folder: Path, count: int) -> Path:
+    """In the offset form, which both referees read."""
+    rng, lines = Random(1), dict[str, None]()
+    while len(lines) < count:
+        moves = random_opening(RULES, rng)
+        lines[", ".join(f"{column - 7},{row - 7}" for row, column in moves)] = None
+    path = folder / "openings.txt"
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def our_command(brain: Path, openings: Path | str, games: int, concurrency: int) -> list[str]:
+    return [
+        *(str(NINEFOLD), "match", f"a=gomocup:{brain} 1", f"b=gomocup:{brain} 2"),
+        *("--rules", RULES.id, "--clock", "gomocup-fast", "--openings", str(openings)),
+        *("--games", str(games), "--concurrency", str(concurrency), "--seed", "1", "--json"),
+    ]
+
+
+def peer_command(
+    peer: Path, brain: Path, openings: Path, games: int, concurrency: int
+) -> list[str]:
+    return [
+        *(str(peer), "-each", "tc=120/5", "-rule", "0", "-boardsize", "15"),
+        *("-engine", "name=a", f"cmd={brain} 1", "-engine", "name=b", f"cmd={brain} 2"),
+        *("-openings", f"file={openings}", "-repeat"),
+        *("-games", str(games), "-concurrency", str(concurrency)),
+    ]
+
+
+def our_score(output: str) -> Score:
+    result = json.loads(output)
+    return result["wins"], result["losses"], result["draws"]
+
+
+def peer_score(output: str) -> Score:
+    """Its threads print out of order, so the last line need not be the final score."""
+    lines = re.findall(r"Score of a vs b: (\d+) - (\d+) - (\d+)", output)
+    return max(((int(wins), int(losses), int(draws)) for wins, losses, draws in lines), key=sum)
+
+
+def timed(command: list[str]) -> tuple[float, str]:
+    """Output goes to a file, so that no reader competes for the cores."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        subprocess.run(command, stdout=output, stderr=subprocess.DEVNULL, check=True, timeout=300)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        return seconds, output.read()
+
+
+def compare(brain: Path, peer: Path | None, games: int, runs: int) -> None:
+    openings = write_openings(brain.parent, (games + 1) // 2)
+    print(f"Games a second: median of {runs} runs of {games} games")
+    print("concurrency  ninefold" + f"  c-gomoku-cli  ratio (target {TARGET})" * bool(peer))
+    for concurrency in CONCURRENCIES:
+        ours, theirs = [], []
+        for _ in range(runs):
+            seconds, output = timed(our_command(brain, openings, games, concurrency))
+            ours.append(games / seconds)
+            score = our_score(output)
+            if peer:
+                seconds, output = timed(peer_command(peer, brain, openings, games, concurrency))
+                theirs.append(games / seconds)
+                if peer_score(output) != score:
+                    sys.exit(f"the referees disagree: {score} against {peer_score(output)}")
+        row = f"{concurrency:11}  {median(ours):8.0f}"
+        if theirs:
+            row += f"  {median(theirs):12.0f}  {median(ours) / median(theirs):5.2f}"
+        print(row, flush=True)
+
+
+def show_memory(brain: Path, games: int) -> None:
+    """Counts games by their records, as `--out` writes them to a pipe."""
+    command = [*our_command(brain, "random", games, 16), "--out", "/dev/stdout"]
+    marks = [max(1, games * percent // 100) for percent in (1, 10, 25, 50, 75, 99)]
+    sizes = []
+    print("    games  resident MB")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as match:
+        for played, _ in enumerate(match.stdout or (), 1):
+            if played in marks:
+                sizes.append(psutil.Process(match.pid).memory_info().rss / 1e6)
+                print(f"{played:9}  {sizes[-1]:11.1f}", flush=True)
+    if match.returncode:
+        sys.exit(f"ninefold match exited with status {match.returncode}")
+    print(f"last / first: {sizes[-1] / sizes[0]:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--peer", type=Path, help="c-gomoku-cli; without it, our figures alone")
+    parser.add_argument("--games", type=int, help="in each run")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--memory", action="store_true", help=f"over {MEMORY_GAMES:,} games")
+    options = parser.parse_args()
+    if options.peer and not options.peer.is_file():
+        parser.error(f"there is no file {options.peer}")
+    with tempfile.TemporaryDirectory() as folder:
+        brain = build_brain(Path(folder))
+        if options.memory:
+            show_memory(brain, options.games or MEMORY_GAMES)
+        else:
+            peer = options.peer and options.peer.absolute()
+            compare(brain, peer, options.games or 1500, options.runs)
+
+
+if __name__ == "__main__":
+    main()

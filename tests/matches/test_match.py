@@ -1,0 +1,103 @@
+import asyncio
+
+import pytest
+
+from ninefold.rules import Result, get_rules
+from ninefold_server.matches import match as matches
+from ninefold_server.matches.match import MOST_ATTEMPTS, Match, Stop
+from ninefold_server.matches.plan import MatchPlan, default_concurrency
+from ninefold_server.matches.summary import summary
+from ninefold_server.model.bot_spec import parse_bot
+from ninefold_server.players.local import open_bot
+from ninefold_server.rating.sprt import Sprt
+from ninefold_server.sandbox.plain import PlainLauncher
+from ninefold_server.sandbox.process import MachineError
+from tests.support.programs import PATIENT, rude
+
+
+def played(bot="a=house:random", opponent="b=house:random", launcher=None, rules="uttt", **plan):
+    """The match, and its records by number."""
+    plan = MatchPlan(get_rules(rules), PATIENT, **{"concurrency": 1, "seed": 1, **plan})
+    records = []
+
+    async def run():
+        async with open_bot(parse_bot(bot), launcher) as a, open_bot(parse_bot(opponent)) as b:
+            match = Match(plan, (a, b))
+            match.on_game.append(lambda *game: records.append(game))
+            await match.play()
+            return match
+
+    return asyncio.run(run()), [record for _, record in sorted(records, key=lambda r: r[0])]
+
+
+def test_each_opening_is_played_from_both_seats_and_an_odd_count_is_honoured():
+    match, records = played(games=5, concurrency=3)
+    setups = [record.setup for record in records]
+    assert [setup.versions[0].bot for setup in setups] == list("ababa")
+    for shared in ([setup.opening for setup in setups], [setup.pair for setup in setups]):
+        assert [shared.index(each) for each in shared] == [0, 0, 2, 2, 4]
+    assert (match.score.games, sum(match.score.pairs), match.stop) == (5, 2, Stop.FINISHED)
+
+
+def test_the_seed_alone_decides_house_bots_games():
+    def moves(**plan):
+        return [record.moves for record in played(games=10, **plan)[1]]
+
+    assert moves(seed=7) == moves(seed=7, concurrency=4) != moves(seed=8)
+
+
+def test_given_openings_are_played_in_turn():
+    one, other = ((4, 4),), ((0, 0),)
+    records = played(games=6, openings=[one, other])[1]
+    assert [record.setup.opening for record in records] == [one, one, other, other, one, one]
+
+
+@pytest.mark.parametrize(("bounds", "decision"), [((-400, -200), "pass"), ((200, 400), "fail")])
+def test_an_sprt_stops_on_the_pair_that_decides_it(bounds, decision):
+    match, records = played(games=1000, sprt=Sprt(*bounds))
+    assert (match.stop, summary(match)["sprt"]["decision"]) == (Stop.DECIDED, decision)
+    shorter, _ = played(games=len(records) - 2, sprt=Sprt(*bounds))
+    assert (shorter.stop, summary(shorter)["sprt"]["decision"]) == (Stop.FINISHED, "undecided")
+
+
+def test_an_sprt_that_only_repeats_itself_is_undecided(tmp_path):
+    bot = rude("gomocup", "polite", tmp_path)
+    other = bot.replace("polite=", "twin=")
+    match, _ = played(bot, other, rules="gomoku-15", games=999, openings="none", sprt=Sprt(0, 10))
+    figures = summary(match)
+    assert (figures["games"], figures["repeats"], figures["pairs"]) == (22, 20, [0, 0, 1, 0, 0])
+    assert (figures["stopped"], figures["sprt"]["decision"]) == ("repeating", "undecided")
+    assert "only repeat" in figures["verdict"]
+
+
+class Overloaded(PlainLauncher):
+    failures = 0
+
+    async def launch(self, extra_env=None, *, socket=None):
+        self.failures -= 1
+        if self.failures >= 0:
+            raise MachineError("no room")
+        return await super().launch(extra_env)
+
+
+@pytest.mark.parametrize(
+    ("failures", "stop", "games"),
+    [(MOST_ATTEMPTS - 1, Stop.FINISHED, 2), (MOST_ATTEMPTS, Stop.FAILED, 0)],
+)
+def test_a_void_game_is_played_again_but_not_for_ever(failures, stop, games, tmp_path, monkeypatch):
+    monkeypatch.setattr(matches, "_RETRY_PAUSE_S", 0)
+    bot = rude("codingame", "polite", tmp_path)
+    launcher = Overloaded(parse_bot(bot).command)
+    launcher.failures = failures
+    match, records = played(bot, launcher=launcher, games=2)
+    assert (match.stop, match.score.games, match.score.voids) == (stop, games, failures)
+    assert [record.setup.attempt for record in records[:MOST_ATTEMPTS]] == [1, 2, 3, 4, 5]
+    assert records[0].result is Result.VOID
+    assert not any(summary(match)["forfeits"].values())
+    assert ("no room" in str(match.failure)) is (stop is Stop.FAILED)
+
+
+@pytest.mark.parametrize(("cores", "expected"), [(1, 1), (2, 1), (8, 4), (128, 8)])
+def test_the_default_concurrency_leaves_a_core_for_each_program(cores, expected):
+    specs = [parse_bot("codingame:./bot"), parse_bot("house:random")]
+    assert default_concurrency(specs, cores) == expected
