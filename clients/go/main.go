@@ -1,4 +1,4 @@
-// A Ninefold bot. Edit choose, then `make run`.
+// A Ninefold bot. Edit chooseMove, then `make run`.
 package main
 
 import (
@@ -7,17 +7,17 @@ import (
 	"bot/ninefold"
 )
 
-// choose answers one turn. With GamesAtOnce above 1, several goroutines call it at once.
+// chooseMove answers one turn. With GamesAtOnce above 1, several goroutines call it at once.
 //
 // turn.Position.GetUltimate() is the board, and turn.TimeMs is the time for this move.
 // proto/ninefold/v1/play.proto explains every field.
-func choose(turn *ninefold.Turn) ninefold.Choice {
+func chooseMove(turn *ninefold.Turn) ninefold.Choice {
 	moves := turn.LegalMoves
 	return ninefold.Choice{Move: moves[rand.IntN(len(moves))]}
 }
 
 func main() {
-	ninefold.Run(choose, ninefold.Options{
+	ninefold.Run(chooseMove, ninefold.Options{
 		Rules:       []string{"uttt"},
 		Version:     "1", // A new label gets a new rating.
 		GamesAtOnce: 1,

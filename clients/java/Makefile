@@ -21,6 +21,7 @@ bot: target/bot.jar
 # The old jar goes first, or the shade plugin would pack its classes into the new one.
 target/bot.jar: pom.xml $(SOURCES) $(PROTOS) | tools
 	@rm -f $@
+	@test -d target || echo "The first build downloads gRPC, which may take a few minutes."
 	$(MVN) package
 
 run: bot

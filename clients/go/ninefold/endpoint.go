@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -86,6 +87,15 @@ func (e *endpoint) connect() (*grpc.ClientConn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", e.socketPath)
 	}
 	return grpc.NewClient("passthrough:///localhost", transport, grpc.WithContextDialer(dial))
+}
+
+// welcomeTimeout is 0, for none, on a unix socket: a hosted bot may be paused there for any time
+// before it reads the welcome.
+func (e *endpoint) welcomeTimeout() time.Duration {
+	if e.socketPath != "" {
+		return 0
+	}
+	return 10 * time.Second
 }
 
 func (e *endpoint) authorise(ctx context.Context) context.Context {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"google.golang.org/grpc"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	welcomeTimeout   = 10 * time.Second
 	silentHeartbeats = 3
+	never            = time.Duration(math.MaxInt64)
 )
 
 var errSilence = errors.New("the arena is silent")
@@ -45,15 +46,15 @@ func openStream(arena *endpoint) (*stream, error) {
 		cancel:     cancel,
 	}
 	go func() {
-		err := s.read(ctx)
+		err := s.read(ctx, arena.welcomeTimeout())
 		s.ended <- cmp.Or(context.Cause(ctx), err)
 	}()
 	return s, nil
 }
 
-func (s *stream) read(ctx context.Context) (err error) {
-	patience := welcomeTimeout
-	silence := time.AfterFunc(patience, func() { s.cancel(errSilence) })
+// read gives up after a silence as long as patience, unless that is 0.
+func (s *stream) read(ctx context.Context, patience time.Duration) (err error) {
+	silence := time.AfterFunc(cmp.Or(patience, never), func() { s.cancel(errSilence) })
 	defer silence.Stop()
 	if s.call, err = pb.NewPlayServiceClient(s.connection).Play(ctx); err != nil {
 		return err
@@ -67,11 +68,7 @@ func (s *stream) read(ctx context.Context) (err error) {
 		if welcome := message.Welcome; welcome != nil {
 			patience = silentHeartbeats * time.Duration(welcome.HeartbeatMs) * time.Millisecond
 		}
-		if patience > 0 {
-			silence.Reset(patience)
-		} else {
-			silence.Stop()
-		}
+		silence.Reset(cmp.Or(patience, never))
 		select {
 		case s.messages <- message:
 		case <-ctx.Done():

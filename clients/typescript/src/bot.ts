@@ -1,4 +1,4 @@
-// A Ninefold bot. Edit choose, then `make run`.
+// A Ninefold bot. Edit chooseMove, then `make run`.
 import { type Choice, run, type Turn } from "./ninefold";
 
 /**
@@ -7,12 +7,12 @@ import { type Choice, run, type Turn } from "./ninefold";
  * `turn.position.ultimate` is the board, and `turn.timeMs` is the time for this move.
  * proto/ninefold/v1/play.proto explains every field.
  */
-function choose(turn: Turn): Choice {
+function chooseMove(turn: Turn): Choice {
   const moves = turn.legalMoves;
   return moves[Math.floor(Math.random() * moves.length)];
 }
 
-run(choose, {
+run(chooseMove, {
   rules: ["uttt"],
   version: "1", // A new label gets a new rating.
   gamesAtOnce: 1,

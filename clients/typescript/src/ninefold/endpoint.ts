@@ -14,6 +14,8 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 /** Where the arena is, and who is calling. */
 export class Endpoint {
   readonly address: string;
+  /** 0, for none, on a unix socket: a hosted bot may be paused there before it reads the welcome. */
+  readonly welcomeTimeoutMs: number;
   private readonly target: string;
   private readonly host: string;
   private readonly token: string;
@@ -26,6 +28,7 @@ export class Endpoint {
       throw badSetting(`NINEFOLD_SERVER is "${this.address}"; write HOST:PORT or unix:PATH`);
     }
     this.target = path ? `unix:${path}` : `dns:${this.address}`;
+    this.welcomeTimeoutMs = path ? 0 : 10_000;
     this.host = ipv6 ?? name ?? "localhost";
     this.token = options.token || setting("NINEFOLD_TOKEN");
     if (!/^[!-~]*$/.test(this.token)) {

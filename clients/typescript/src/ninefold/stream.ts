@@ -2,7 +2,6 @@ import { type ClientDuplexStream, connectivityState, status } from "@grpc/grpc-j
 import type { Endpoint } from "./endpoint";
 import type { PlayRequest, PlayResponse, PlayServiceClient, Reply } from "./v1/play";
 
-const WELCOME_TIMEOUT_MS = 10_000;
 const SILENT_HEARTBEATS = 3;
 const EMPTY: PlayRequest = { replies: [], drain: false };
 
@@ -35,7 +34,7 @@ export class Stream {
         const ending = { code: status.UNAVAILABLE, details: "the arena is silent" };
         this.silence = ms > 0 ? setTimeout(end, ms, ending) : undefined;
       };
-      expectMessageWithin(WELCOME_TIMEOUT_MS);
+      expectMessageWithin(arena.welcomeTimeoutMs);
       this.call.on("data", (message: PlayResponse) => {
         if (this.closed) return;
         if (message.welcome) {

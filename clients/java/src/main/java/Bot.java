@@ -6,7 +6,7 @@ import ninefold.Options;
 import ninefold.v1.Move;
 import ninefold.v1.Turn;
 
-/** A Ninefold bot. Edit choose, then {@code make run}. */
+/** A Ninefold bot. Edit chooseMove, then {@code make run}. */
 public final class Bot {
   private Bot() {}
 
@@ -16,7 +16,7 @@ public final class Bot {
    * <p>{@code turn.getPosition().getUltimate()} is the board, and {@code turn.getTimeMs()} is the
    * time for this move. proto/ninefold/v1/play.proto explains every field.
    */
-  static Choice choose(Turn turn) {
+  static Choice chooseMove(Turn turn) {
     List<Move> moves = turn.getLegalMovesList();
     return Choice.play(moves.get(ThreadLocalRandom.current().nextInt(moves.size())));
   }
@@ -24,7 +24,7 @@ public final class Bot {
   /** Plays until Ctrl-C. */
   public static void main(String[] arguments) throws InterruptedException {
     Ninefold.run(
-        Bot::choose,
+        Bot::chooseMove,
         new Options()
             .rules("uttt")
             .version("1") // A new label gets a new rating.

@@ -12,8 +12,11 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -22,6 +25,7 @@ import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.util.Locale;
+import java.util.concurrent.ThreadFactory;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -50,16 +54,17 @@ final class Endpoint {
   Endpoint(Options options) throws BadSettingException {
     address = options.server.isEmpty() ? DEFAULT_SERVER : options.server;
     parts = ADDRESS.matcher(address);
-    if (!parts.matches() || parts.group("port") != null && port() > 65535) {
+    if (!parts.matches() || parts.group("path") == null && !isHostAndPort()) {
       throw new BadSettingException(
-          "NINEFOLD_SERVER is \"" + address + "\"; write HOST:PORT or unix:PATH");
+          "NINEFOLD_SERVER is \"" + address + "\"; write HOST:PORT (no _ in it) or unix:PATH");
     }
     token = options.token;
     if (!token.matches("[!-~]*")) {
       throw new BadSettingException("NINEFOLD_TOKEN is not one word of ASCII; copy it again");
     }
     credentials = findCredentials(options);
-    network = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    ThreadFactory daemons = new DefaultThreadFactory("network", true);
+    network = new MultiThreadIoEventLoopGroup(1, daemons, NioIoHandler.newFactory());
   }
 
   ManagedChannel connect() {
@@ -77,6 +82,11 @@ final class Endpoint {
     return builder.eventLoopGroup(network).directExecutor().disableRetry().build();
   }
 
+  /** Returns 0, for none, on a unix socket: a hosted bot may be paused before its welcome. */
+  long welcomeTimeoutMs() {
+    return parts.group("path") == null ? 10_000 : 0;
+  }
+
   Metadata metadata() {
     Metadata metadata = new Metadata();
     if (!token.isEmpty()) {
@@ -84,6 +94,15 @@ final class Endpoint {
       metadata.put(key, "Bearer " + token);
     }
     return metadata;
+  }
+
+  // grpc-java throws on a host that is not valid in a URI, such as one with an underscore.
+  private boolean isHostAndPort() {
+    try {
+      return new URI("//" + address).parseServerAuthority().getPort() <= 65535;
+    } catch (URISyntaxException error) {
+      return false;
+    }
   }
 
   private int port() {

@@ -4,6 +4,7 @@ import io.grpc.Status;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLException;
 import ninefold.v1.BotVersion;
 import ninefold.v1.GameFinished;
 import ninefold.v1.Seat;
@@ -35,8 +36,13 @@ final class Report {
   }
 
   static String cause(Status status) {
-    String text = Objects.requireNonNullElse(status.getDescription(), status.getCode().name());
-    return status.getCause() == null ? text : text + ": " + status.getCause().getMessage();
+    Throwable cause = status.getCause();
+    if (cause == null) {
+      return Objects.requireNonNullElse(status.getDescription(), status.getCode().name());
+    }
+    // The description of a network error is a list of Netty's handlers.
+    String text = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
+    return cause instanceof SSLException ? "TLS failed: " + text : text;
   }
 
   private static String outcome(GameFinished game) {

@@ -15,13 +15,12 @@ import ninefold.v1.PlayServiceGrpc;
 
 /** One call of Play, on a channel of its own so that gRPC's own back-off never adds to ours. */
 final class Stream extends ClientCall.Listener<PlayResponse> implements AutoCloseable {
-  private static final long WELCOME_TIMEOUT_MS = 10_000;
   private static final long SILENT_HEARTBEATS = 3;
 
   private final ManagedChannel channel;
   private final ClientCall<PlayRequest, PlayResponse> call;
   private final Consumer<PlayResponse> receiver;
-  private long patienceMs = WELCOME_TIMEOUT_MS;
+  private long patienceMs;
   private long heardAt;
   private boolean welcomed;
   private Status ending;
@@ -29,6 +28,7 @@ final class Stream extends ClientCall.Listener<PlayResponse> implements AutoClos
   /** The stream is used, and calls the receiver, only on the thread that runs the events. */
   Stream(Endpoint arena, Executor events, Consumer<PlayResponse> receiver) {
     this.receiver = receiver;
+    patienceMs = arena.welcomeTimeoutMs();
     channel = arena.connect();
     CallOptions options = CallOptions.DEFAULT.withExecutor(events);
     call = channel.newCall(PlayServiceGrpc.getPlayMethod(), options);
