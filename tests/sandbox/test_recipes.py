@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from ninefold_server.model.bot_spec import Dialect
 from ninefold_server.sandbox.languages.java import Outline, outline
+from ninefold_server.sandbox.languages.layout import lay_out
 from ninefold_server.sandbox.languages.recipe import Recipe, choose_recipe
 from ninefold_server.sandbox.settings import SandboxSettings
 from ninefold_server.sandbox.uploads.limits import UploadError
@@ -25,6 +26,7 @@ def recipe(files, **flags):
     ("files", "language", "entry"),
     [
         ({"BOT.CPP": MAIN}, "cpp", "BOT.CPP"),
+        ({"net.c": b"char w[] = {" + b"1," * 99_000 + b"};\n" + MAIN}, "c", "net.c"),
         ({"a.cc": b"signed\nmain () {}", "b.cc": b"// int main() {}"}, "cpp", "a.cc"),
         ({"mcts.c": MAIN, "mcts": ELF, "test_mcts.c": MAIN}, "c", "mcts.c"),
         ({"main.cpp": MAIN, "train.py": b"1"}, "cpp", "main.cpp"),
@@ -47,6 +49,7 @@ def test_detection(files, language, entry):
 def test_a_dialect_is_detected_only_where_it_is_certain():
     assert recipe({"pbrain-x": ELF, "tune.py": b"1"}).dialect is Dialect.GOMOCUP
     assert recipe({"a.py": b"import ninefold\nninefold.run(f)"}).dialect is Dialect.GRPC
+    assert recipe({"bot": ELF + b"/ninefold.v1.PlayService/Play"}).dialect is Dialect.GRPC
     assert recipe({"a.py": b"from ninefold import Turn, run"}).dialect is Dialect.GRPC
     assert recipe({"a.py": b"from ninefold.rules import get_rules"}).dialect is Dialect.CODINGAME
 
@@ -116,6 +119,15 @@ def test_what_cannot_be_told_is_a_clear_error(files, flags, words):
 )
 def test_java_outline(source, public, main):
     assert outline(source) == Outline(public, main)
+
+
+def test_of_two_versions_of_a_java_class_only_the_entry_is_compiled():
+    player = b"public class Player { void main() {} }"
+    tree = Tree(
+        {"Player.java": player, "new.java": player, "B.java": b"class B { void main() {} }"}
+    )
+    layout = lay_out(tree, recipe(tree.files, entry="new.java"), LANGUAGES["java"])
+    assert layout.sources == ["/bot/.renamed/0/Player.java", "/bot/B.java"]
 
 
 def test_a_setting_changes_only_the_keys_that_it_gives():

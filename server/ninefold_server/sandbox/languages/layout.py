@@ -36,7 +36,9 @@ def lay_out(tree: Tree, recipe: Recipe, language: Language) -> Layout:
                 files[name] = plain_text(content, utf8=False)
         elif is_source or extension(name) in language.headers:
             files[name] = plain_text(content, utf8=language.needs_utf8)
-            if is_source and (wanted := _wanted_name(name, files[name], language)) not in files:
+            if is_source and (wanted := _wanted_name(name, files[name], language)) != name:
+                if wanted in files:
+                    wanted = f".renamed/{len(renamed)}/{wanted}"
                 # The old name stays too: another file may include it.
                 renamed[name], files[wanted] = wanted, files[name]
     files |= {name: text.encode() for name, text in language.support_files.items()}
@@ -47,11 +49,10 @@ def lay_out(tree: Tree, recipe: Recipe, language: Language) -> Layout:
         output = entry.stem
     else:
         output = f"{BRAIN_PREFIX}bot" if is_brain else "bot.out"
-    main = ""
-    if language.kind == "classes":
-        main = java.outline(text_of(files[recipe.entry])).main_class
+    found = Sources(tree, language)
+    main = found.main_class(recipe.entry) if language.kind == "classes" else ""
     values = {"entry": str(entry), "main": main or entry.stem, "output": str(run_folder / output)}
-    compiled = Sources(tree, language).compiled_with(recipe.entry)
+    compiled = found.compiled_with(recipe.entry)
     sources = [str(BOT_FOLDER / renamed.get(name, name)) for name in compiled]
     return Layout(files, sources, values, str(entry.parent), str(run_folder))
 

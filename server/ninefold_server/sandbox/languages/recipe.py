@@ -13,12 +13,13 @@ from ninefold_server.sandbox.languages import executables
 from ninefold_server.sandbox.languages.language import Language
 from ninefold_server.sandbox.languages.manifest import MANIFEST, read_manifest
 from ninefold_server.sandbox.languages.sources import BRAIN_PREFIX, Sources, is_side_file
-from ninefold_server.sandbox.languages.text import text_of
 from ninefold_server.sandbox.uploads.limits import UploadError
 from ninefold_server.sandbox.uploads.names import extension
 from ninefold_server.sandbox.uploads.tree import Tree
 
 _USUAL_NAME = re.compile(rf"main|__main__|bot|player|index|{BRAIN_PREFIX}.*", re.IGNORECASE)
+_PLAY_SERVICE = (b"ninefold.v1.PlayService", b"ninefold/v1/PlayService")
+"""Its name as generated code leaves it in an executable or a bundle, and in a jar's listing."""
 _NAMES_SHOWN = 6
 
 
@@ -55,15 +56,20 @@ def choose_recipe(
         entry = files[0]
     else:
         language, entry = _detect(tree, offered)
-    chosen = offered[language]
     _check_entry(entry, tree, language, languages)
     if dialect := dialect or manifest.get("dialect"):
         return Recipe(language, entry, _dialect_named(dialect))
+    return Recipe(language, entry, _detect_dialect(tree, entry, offered[language]))
+
+
+def _detect_dialect(tree: Tree, entry: str, language: Language) -> Dialect:
     if PurePosixPath(entry.lower()).name.startswith(BRAIN_PREFIX):
-        return Recipe(language, entry, Dialect.GOMOCUP)
-    if chosen.grpc_pattern and re.search(chosen.grpc_pattern, text_of(tree.files[entry])):
-        return Recipe(language, entry, Dialect.GRPC)
-    return Recipe(language, entry, Dialect.CODINGAME)
+        return Dialect.GOMOCUP
+    if any(name in tree.files[entry] for name in _PLAY_SERVICE) or (
+        language.grpc_pattern and Sources(tree, language).holds(entry, language.grpc_pattern)
+    ):
+        return Dialect.GRPC
+    return Dialect.CODINGAME
 
 
 def _detect(tree: Tree, offered: Mapping[str, Language]) -> tuple[str, str]:

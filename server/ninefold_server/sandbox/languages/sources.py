@@ -1,9 +1,11 @@
 """The files of an upload that are in one language, and the part that each plays."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from ninefold_server.sandbox.languages import java
 from ninefold_server.sandbox.languages.executables import is_executable
 from ninefold_server.sandbox.languages.language import Language
 from ninefold_server.sandbox.languages.text import text_of
@@ -19,6 +21,7 @@ _SIDE_FILE = re.compile(
     re.IGNORECASE,
 )
 _LINE_COMMENT = re.compile(r"^[ \t]*+(?://|\*).*", re.MULTILINE)
+_PIECE = 64 * 1024
 
 
 def is_side_file(name: str) -> bool:
@@ -48,19 +51,27 @@ class Sources:
             for name in self.names
             if name != entry
             and not self._is_imported(name)
-            and (not is_side_file(name) or ("vendor/" in name and not self._has_main(name)))
-            # Any Java class may have a main of its own.
-            and (self._language.kind == "classes" or not self._has_main(name))
+            and (not is_side_file(name) or "vendor/" in name)
         ]
-        return [entry, *others]
+        if self._language.kind != "classes":
+            return [entry, *(name for name in others if not self._has_main(name))]
+        # Any class may have a main; only another version of the entry's own is left out.
+        main = self.main_class(entry)
+        return [entry, *(name for name in others if not main or self.main_class(name) != main)]
+
+    def main_class(self, name: str) -> str:
+        return java.outline(text_of(self._tree.files[name])).main_class
+
+    def holds(self, name: str, pattern: str) -> bool:
+        return any(re.search(pattern, piece) for piece in self._code(name))
 
     def _has_main(self, name: str) -> bool:
-        pattern = self._language.entry_pattern
-        return not pattern or bool(re.search(pattern, self._code(name)))
+        return not self._language.entry_pattern or self.holds(name, self._language.entry_pattern)
 
     def _is_imported(self, name: str) -> bool:
         path = PurePosixPath(name)
-        return any(self._importers.get(key, set()) - {name} for key in (path.name, path.stem))
+        keys = path.name, path.stem
+        return any(other != name for key in keys for other in self._importers.get(key, ()))
 
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
@@ -69,9 +80,15 @@ class Sources:
             readable = self._language.extensions + self._language.headers
             for name in self._tree.files:
                 if extension(name) in readable and not is_side_file(name):
-                    for imported in re.findall(pattern, self._code(name)):
-                        importers.setdefault(imported, set()).add(name)
+                    for piece in self._code(name):
+                        for imported in re.findall(pattern, piece):
+                            importers.setdefault(imported, set()).add(name)
         return importers
 
-    def _code(self, name: str) -> str:
-        return _LINE_COMMENT.sub("", text_of(self._tree.files[name]))
+    def _code(self, name: str) -> Iterator[str]:
+        """In pieces of whole lines, because a search holds up every other thread until it ends."""
+        text, start = text_of(self._tree.files[name]), 0
+        while start < len(text):
+            end = text.rfind("\n", start, start + _PIECE) + 1 or start + _PIECE
+            yield _LINE_COMMENT.sub("", text[start:end])
+            start = end

@@ -57,7 +57,8 @@ def find_toolchain(name: str, language: Language) -> Toolchain:
             environment["PYTHONPATH"] = ":".join(dict.fromkeys(map(str, packages.values())))
         else:
             tool = _find_tool(name, language)
-            paths += [_home_of(tool), _home_of(tool.resolve())]
+            # With the tool itself, so that its loss is the machine's fault and not a bot's crash.
+            paths += [_home_of(tool), _home_of(tool.resolve()), tool]
         values |= {"tool": str(tool), "home": str(tool.parent.parent)}
         environment["PATH"] = f"{tool.parent}:{_SYSTEM_PATH}"
     return Toolchain(values, tuple(dict.fromkeys(paths)), environment | dict(language.environment))
