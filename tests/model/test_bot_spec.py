@@ -51,6 +51,7 @@ def test_any_text_is_a_named_bot_or_is_refused(start, rest):
         assert str(error).isprintable()
     else:
         assert spec.name
+        assert spec.name.isprintable()
         assert isinstance(spec, HouseSpec) or (spec.command[0] and len(spec.name) <= NAME_LIMIT)
 
 

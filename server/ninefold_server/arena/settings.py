@@ -43,7 +43,7 @@ def _words(value: Any) -> Any:
 
 
 Milliseconds = Annotated[int, _text(parse_duration)]
-Count = Annotated[int, Field(ge=1, le=10_000_000)]
+Count = Annotated[int, Field(strict=True, ge=1, le=10_000_000)]
 FilePath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
@@ -97,7 +97,7 @@ class Limits(Section):
     streams: Count = 10_000
     streams_per_bot: Count = 256
     games: Count = 4096
-    games_per_bot: Annotated[int, Field(ge=1, le=4096)] = 1024
+    games_per_bot: Annotated[int, Field(strict=True, ge=1, le=4096)] = 1024
     spectators: Count = 500
     exports: Count = 8
     calls_per_second: Count = 200

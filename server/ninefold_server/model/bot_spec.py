@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from ninefold_server.model.errors import InputError
 from ninefold_server.model.ownership import NAME_LIMIT
+from ninefold_server.model.text import printable
 
 _SPEC = re.compile(r"(?:([^=:]*)=)?([^=:]*):(.*)", re.DOTALL)
 _INTERPRETERS = re.compile(r"(python|pypy)[\d.]*|node|java|ruby|perl|bash|sh|env|dotnet")
@@ -47,7 +48,7 @@ def parse_bot(text: str) -> BotSpec:
     if len(name) > NAME_LIMIT or not name.isprintable():
         raise InputError(f"a bot's name is at most {NAME_LIMIT} printable characters")
     if kind == "house":
-        return HouseSpec(name or f"house:{rest.lower()}", rest.lower())
+        return HouseSpec(name or printable(f"house:{rest.lower()}", NAME_LIMIT), rest.lower())
     try:
         command = tuple(shlex.split(rest))
     except ValueError as error:
@@ -61,4 +62,4 @@ def _name_of(command: tuple[str, ...]) -> str:
     """The program's file name, looking past an interpreter and its flags."""
     paths = [PurePath(word) for word in command if not word.startswith("-")]
     names = [path.stem for path in paths if not _INTERPRETERS.fullmatch(path.name)]
-    return next(filter(None, names), "bot")[:NAME_LIMIT]
+    return printable(next(filter(None, names), "bot"), NAME_LIMIT)

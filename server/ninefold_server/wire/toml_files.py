@@ -39,11 +39,13 @@ class Section(BaseModel):
     def _tidy_keys(cls, table: Any) -> Any:
         if not isinstance(table, dict):
             return table
-        tidy = {}
+        tidy: dict[str, Any] = {}
         for spelt, value in table.items():
             key = _tidy(spelt)
             if key in tidy:
-                raise SettingError("it is set twice", key)
+                if not (_is_table_list(tidy[key]) and _is_table_list(value)):
+                    raise SettingError("it is set twice", key)
+                value = tidy[key] + value
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(key, cls.model_fields, n=1)
                 known = ", ".join(cls.model_fields)
@@ -84,6 +86,10 @@ _MESSAGES = {
     "model_type": "it must be a table of settings",
     "tuple_type": "it must be a list; a list of tables has [[double brackets]]",
 }
+
+
+def _is_table_list(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _tidy(key: str) -> str:
