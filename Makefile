@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+BUF := .tools/node_modules/.bin/buf
+
+# Tests start hundreds of processes; each would compile the sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint bench proto wheel clean
+
+demo: $(READY)
+	$(BIN)/ninefold demo $(if $(GAMES),--games $(GAMES))
+
+test: $(READY)
+	$(BIN)/pytest $(TESTS)
+
+lint: $(READY) $(BUF)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BUF) lint
+	scripts/check_generated.sh $(BIN)/python
+
+bench: $(READY)
+	$(BIN)/python benchmarks/arena_speed.py
+	$(BIN)/python benchmarks/match_speed.py $(if $(PEER),--peer "$(PEER)")
+
+proto: $(READY)
+	scripts/generate_python.sh $(BIN)/python clients/python
+
+wheel: $(READY)
+	rm -rf dist
+	$(BIN)/python -m build
+
+clean:
+	rm -rf .venv .tools dist
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Ninefold needs Python 3.11 or later: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(BUF):
+	npm install --silent --no-package-lock --prefix .tools @bufbuild/buf@1.76.0
