@@ -9,6 +9,7 @@ timed from outside, start-up included; each figure is the median of alternating 
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -137,6 +138,10 @@ def main() -> None:
         parser.error(f"there is no file {options.peer}")
     with tempfile.TemporaryDirectory() as folder:
         brain = build_brain(Path(folder))
+        # An installed Ninefold has its bytecode ready; a checkout gets it from one short run.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+        timed(our_command(brain, "random", 2, 1))
         if options.memory:
             show_memory(brain, options.games or MEMORY_GAMES)
         else:

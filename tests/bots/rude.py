@@ -140,9 +140,8 @@ def play_gomocup():
                 say(b"OK")
         elif command == b"INFO":
             if HABIT == "chatty":
-                say(
-                    b"OK\nUNKNOWN key\nERROR no such file\nDEBUG 3,3\nmessage 4,4\ndepth 5: 6,6\n0.25"
-                )
+                say(b"OK\nUNKNOWN key\nERROR no such file")
+                say(b"DEBUG 3,3\nmessage 4,4\ndepth 5: 6,6\n0.25")
         elif command != b"PLAY":
             while command == b"BOARD" and (stone := read()) != b"DONE":
                 taken.add(stone.rpartition(b",")[0])

@@ -1,9 +1,12 @@
 import asyncio
 
+import psutil
 import pytest
 
 from ninefold.rules import Result, get_rules
 from ninefold_server.matches import match as matches
+from ninefold_server.matches.extra_referees import ExtraReferees
+from ninefold_server.matches.local_game import Lineup, LocalReferee
 from ninefold_server.matches.match import MOST_ATTEMPTS, Match, Stop
 from ninefold_server.matches.plan import MatchPlan, default_concurrency
 from ninefold_server.matches.summary import summary
@@ -12,7 +15,8 @@ from ninefold_server.players.local import open_bot
 from ninefold_server.rating.sprt import Sprt
 from ninefold_server.sandbox.plain import PlainLauncher
 from ninefold_server.sandbox.process import MachineError
-from tests.support.programs import PATIENT, rude
+from tests.support.command import wait_until
+from tests.support.programs import PATIENT, rude, survivors, until
 
 
 def played(bot="a=house:random", opponent="b=house:random", launcher=None, rules="uttt", **plan):
@@ -22,7 +26,7 @@ def played(bot="a=house:random", opponent="b=house:random", launcher=None, rules
 
     async def run():
         async with open_bot(parse_bot(bot), launcher) as a, open_bot(parse_bot(opponent)) as b:
-            match = Match(plan, (a, b))
+            match = Match(plan, LocalReferee((a, b)))
             match.on_game.append(lambda *game: records.append(game))
             await match.play()
             return match
@@ -101,3 +105,30 @@ def test_a_void_game_is_played_again_but_not_for_ever(failures, stop, games, tmp
 def test_the_default_concurrency_leaves_a_core_for_each_program(cores, expected):
     specs = [parse_bot("codingame:./bot"), parse_bot("house:random")]
     assert default_concurrency(specs, cores) == expected
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_an_extra_referee_changes_no_game_even_if_it_is_lost(is_killed, tmp_path):
+    bot = rude("gomocup", "polite", tmp_path)
+    lineup = Lineup((parse_bot(bot), parse_bot("b=house:random")))
+    plan, games = MatchPlan(get_rules("gomoku-15"), PATIENT, 20, concurrency=2, seed=1), {}
+
+    async def run():
+        async with lineup.opened() as referee:
+            extras = ExtraReferees(lineup, 2)
+            extras.start(1)
+            await until(lambda: extras.for_table(1))
+            children = psutil.Process().children()
+            [extra] = [child for child in children if "extra_referees" in str(child.cmdline())]
+            match = Match(plan, referee, extras)
+            match.on_game.append(lambda number, record: games.update({number: record.moves}))
+            match.on_game.append(lambda number, _: is_killed and number == 1 and extra.kill())
+            await match.play()
+            assert is_killed or set(survivors(tmp_path)) & set(extra.children(recursive=True))
+            await extras.close()
+            assert not extra.is_running()
+
+    asyncio.run(run())
+    wait_until(lambda: not survivors(tmp_path))
+    alone = played(bot, rules="gomoku-15", games=20)[1]
+    assert [games[number] for number in range(20)] == [record.moves for record in alone]

@@ -2,21 +2,18 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from enum import StrEnum
 from random import Random
 from typing import NamedTuple
 
 from ninefold.rules import Result
-from ninefold_server.matches.game_logs import GameLogs
-from ninefold_server.matches.local_game import play_game
+from ninefold_server.matches.extra_referees import ExtraReferees
+from ninefold_server.matches.local_game import LocalReferee
 from ninefold_server.matches.plan import MatchPlan, Opening
 from ninefold_server.matches.score import Score
 from ninefold_server.model.errors import NinefoldError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Purpose, new_id
-from ninefold_server.players.local import LocalBot
 from ninefold_server.rating.sprt import Decision
-from ninefold_server.referee.timekeeper import Timekeeper
 
 MOST_ATTEMPTS = 5
 _RETRY_PAUSE_S = 0.2
@@ -41,27 +38,27 @@ class _Booking(NamedTuple):
 
 class Match:
     def __init__(
-        self, plan: MatchPlan, bots: tuple[LocalBot, LocalBot], logs: GameLogs | None = None
+        self, plan: MatchPlan, referee: LocalReferee, extras: ExtraReferees | None = None
     ) -> None:
         """Raises InputError if a bot cannot play to the plan."""
-        self.plan = plan.fitted_to(bots)
-        self.bots = bots
+        self.plan = plan.fitted_to(referee.bots)
+        self.bots = referee.bots
         self.score = Score()
         self.on_game: list[Callable[[int, GameRecord], None]] = []
         """Each hears every game and its number, from 0; void games too."""
         self.stop: Stop | None = None
         self.failure: NinefoldError | None = None
         """What kept it from going on, if that is why it stopped."""
-        self._logs = logs
+        self._referee, self._extras = referee, extras
         self._tables: list[asyncio.Task[None]] = []
 
     async def play(self) -> None:
         """Returns with `stop` set. It is set, and the score stands, after a cancellation too."""
-        bookings, timekeeper = self._bookings(), Timekeeper()
+        bookings = self._bookings()
         try:
             async with asyncio.TaskGroup() as tables:
-                for _ in range(min(self.plan.concurrency, self.plan.games)):
-                    self._tables.append(tables.create_task(self._play_on(bookings, timekeeper)))
+                for table in range(min(self.plan.concurrency, self.plan.games)):
+                    self._tables.append(tables.create_task(self._play_on(table, bookings)))
         except asyncio.CancelledError:
             self._end(Stop.INTERRUPTED)
             raise
@@ -75,19 +72,19 @@ class Match:
             for number in range(first, min(first + 2, self.plan.games)):
                 yield _Booking(number, pair, opening, (rng.getrandbits(32), rng.getrandbits(32)))
 
-    async def _play_on(self, bookings: Iterator[_Booking], timekeeper: Timekeeper) -> None:
+    async def _play_on(self, table: int, bookings: Iterator[_Booking]) -> None:
         try:
             for booking in bookings:
-                await self._play_until_it_counts(booking, timekeeper)
+                await self._play_until_it_counts(table, booking)
                 if self.stop:
                     return
         except NinefoldError as error:
             self.failure = self.failure or error
             self._end(Stop.FAILED)
 
-    async def _play_until_it_counts(self, booking: _Booking, timekeeper: Timekeeper) -> None:
+    async def _play_until_it_counts(self, table: int, booking: _Booking) -> None:
         plan, number = self.plan, booking.number
-        bots = self.bots[::-1] if number % 2 else self.bots
+        bots = self._referee.seated(number)
         for attempt in range(1, MOST_ATTEMPTS + 1):
             setup = GameSetup(
                 rules=plan.rules,
@@ -98,9 +95,10 @@ class Match:
                 pair=booking.pair,
                 attempt=attempt,
             )
-            with self._logs.open(number, setup) if self._logs else _NO_LOGS as logs:
-                record = await play_game(setup, bots, timekeeper, booking.seeds, logs)
-                self._count(number, record)
+            extra = self._extras.for_table(table) if self._extras else None
+            played = await extra.play(number, setup, booking.seeds) if extra else None
+            record = played or await self._referee.play(number, setup, booking.seeds)
+            self._count(number, record)
             if record.result is not Result.VOID:
                 return
             await asyncio.sleep(_RETRY_PAUSE_S * attempt)
@@ -113,6 +111,8 @@ class Match:
         ends_a_pair = self.score.add(number, record)
         for listener in self.on_game:
             listener(number, record)
+        if self._extras and record.result is not Result.VOID:
+            self._extras.note(self.score.games, self.plan.games - self.score.games)
         if ends_a_pair and (sprt := self.plan.sprt):
             if sprt.decide(self.score.pairs) is not Decision.UNDECIDED:
                 self._end(Stop.DECIDED)
@@ -123,6 +123,3 @@ class Match:
         self.stop = self.stop or stop
         for table in self._tables:
             table.cancel()
-
-
-_NO_LOGS = nullcontext((None, None))

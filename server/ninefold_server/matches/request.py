@@ -8,17 +8,17 @@ from typing import Protocol, Self
 
 from ninefold.rules import Rules, get_rules
 from ninefold_server.matches import plan as plans
-from ninefold_server.matches.game_logs import GameLogs
+from ninefold_server.matches.extra_referees import ExtraReferees
 from ninefold_server.matches.games_file import GamesFile
+from ninefold_server.matches.local_game import Lineup
 from ninefold_server.matches.match import Match
 from ninefold_server.matches.openings_file import read_openings
 from ninefold_server.matches.plan import MatchPlan, Opening
 from ninefold_server.matches.running import run_until_signal
 from ninefold_server.matches.summary import decision
-from ninefold_server.model.bot_spec import BotSpec, Dialect, ProgramSpec, parse_bot
+from ninefold_server.model.bot_spec import Dialect, ProgramSpec, parse_bot
 from ninefold_server.model.clock import default_clock_name, parse_clock, parse_duration
 from ninefold_server.model.errors import InputError
-from ninefold_server.players.local import open_bot
 from ninefold_server.rating.sprt import Decision
 from ninefold_server.sandbox.workers import usable_cores
 
@@ -34,11 +34,9 @@ class Display(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class MatchRequest:
-    specs: tuple[BotSpec, BotSpec]
+    lineup: Lineup
     plan: MatchPlan
     out: Path | None
-    logs: Path | None
-    startup_limit_s: float
     notes: list[str]
     """What the user should know before play."""
 
@@ -86,7 +84,7 @@ class MatchRequest:
         )
         if not (startup_ms := parse_duration(startup_limit)):
             raise InputError("--startup-limit leaves no time to start; give one such as 30s")
-        return cls(specs, plan, out, logs, startup_ms / 1000, notes)
+        return cls(Lineup(specs, startup_ms / 1000, logs), plan, out, notes)
 
     def run(self, display: Display) -> int:
         """The exit status. What cut the match short is raised after its games are summed up."""
@@ -103,13 +101,10 @@ class MatchRequest:
 
     async def _play(self, display: Display, started: list[Match]) -> None:
         async with AsyncExitStack() as stack:
-            bot, opponent = [
-                await stack.enter_async_context(
-                    open_bot(spec, startup_limit_s=self.startup_limit_s)
-                )
-                for spec in self.specs
-            ]
-            match = Match(self.plan, (bot, opponent), GameLogs(self.logs) if self.logs else None)
+            referee = await stack.enter_async_context(self.lineup.opened())
+            extras = ExtraReferees(self.lineup, self.plan.concurrency)
+            stack.push_async_callback(extras.close)
+            match = Match(self.plan, referee, extras)
             notes = list(self.notes)
             if self.out:
                 file = stack.enter_context(GamesFile(self.out))

@@ -8,6 +8,8 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+import uvloop
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _DESCRIPTORS = 4096
 
@@ -17,7 +19,8 @@ def run_until_signal(work: Coroutine[Any, Any, None]) -> int:
     _allow_descriptors()
     # A collection that walks every imported module would stall the clocks.
     gc.freeze()
-    return asyncio.run(_until_signal(work))
+    # With quick bots, asyncio's own loop is a fifth of the cost of a move.
+    return uvloop.run(_until_signal(work))
 
 
 async def _until_signal(work: Coroutine[Any, Any, None]) -> int:

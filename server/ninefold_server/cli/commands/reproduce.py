@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ninefold_server.cli.options import WITH_SERVER, Json, Server, Tls, TlsCa, Token
+from ninefold_server.cli.remote import open_client
 
 PANEL = WITH_SERVER
 
@@ -47,10 +48,9 @@ def command(
     if file:
         recording = find_recording(file, game_id)
     else:
-        from ninefold import Client
         from ninefold_server.wire.messages import record_from_wire
 
-        with Client(server, token, tls=tls or None, tls_ca=tls_ca) as client:
+        with open_client(server, token, tls, tls_ca) as client:
             recording = Recording.of(record_from_wire(client.get_game(game_id)))
     if clock is not None:
         recording = recording.with_clock(clock)
