@@ -25,6 +25,8 @@ while True:
         sys.exit("the history is full")
     if fault == "slow" and position.ply % 2 and position.ply < 12:
         time.sleep(0.2)
+    if fault == "slow-start" and not position.ply:
+        time.sleep(2.5)
     if fault == "debugs-on-stdout":
         print("thinking", file=output)
     print(*move[:: -1 if fault == "swaps" else 1], "a comment", file=output)

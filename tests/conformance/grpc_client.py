@@ -4,6 +4,7 @@ python grpc_client.py [FAULT ...] [--rules a,b] [--at-once N] [--no-openings] [-
 """
 
 import argparse
+import http.client
 import os
 import queue
 import random
@@ -73,6 +74,8 @@ class Client:
     def play_stream(self):
         self.outbox.put(None)
         self.outbox = queue.SimpleQueue()
+        if "no-hello" in faults:
+            self.outbox.put(None)
         self.send(hello=self.hello)
         if "two-hellos" in faults:
             self.send(hello=self.hello)
@@ -81,6 +84,10 @@ class Client:
         token = os.environ["NINEFOLD_TOKEN"]
         metadata = [("authorization", token if "no-bearer" in faults else f"Bearer {token}")]
         address = os.environ["NINEFOLD_SERVER"]
+        if "http-1" in faults:
+            connection = http.client.HTTPConnection(address)
+            connection.request("GET", "/")
+            connection.getresponse()
         own_connection = [("grpc.use_local_subchannel_pool", 1)]
         if "tls" in faults:
             channel = grpc.secure_channel(address, grpc.ssl_channel_credentials())

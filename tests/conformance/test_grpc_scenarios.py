@@ -13,6 +13,8 @@ CLIENT = Path(__file__).with_name("grpc_client.py")
 BROKEN = {
     "no-bearer": ("hello", "Bearer"),
     "tls no-reconnect": ("hello", "TLS handshake"),
+    "http-1": ("hello", "which is not HTTP/2"),
+    "no-hello": ("hello", "no message came"),
     "wrong-method": ("hello", "It called /Play/Play"),
     "--rules chess": ("hello", "offers only chess"),
     "--at-once=-1": ("hello", "games_at_once is -1"),

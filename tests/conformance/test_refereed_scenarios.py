@@ -21,6 +21,7 @@ BROKEN = {
     ("codingame", "zero-is-none"): ("cell-zero", "must be in the top left board"),
     ("codingame", "short-memory"): ("long-game", "the history is full"),
     ("codingame", "slow"): ("in-time", "usually took"),
+    ("codingame", "slow-start"): ("start-up", "took at least"),
     ("gomocup", "no-flush"): ("second-seat", "flush stdout"),
     ("gomocup", "remembers"): ("next-game", "(7, 7) is taken"),
     ("gomocup", "no-begin"): ("first-seat", "off the board"),
@@ -61,4 +62,4 @@ def test_a_fault_fails_its_own_scenario_and_no_other(reports, bot):
     failed = failures(reports[bot])
     assert set(failed) == {name}, failed
     assert words in f"{failed[name].happened} {failed[name].cure}"
-    assert reports[bot].ok == (name == "in-time")
+    assert reports[bot].ok == (name in ("in-time", "start-up"))

@@ -7,11 +7,14 @@ from ninefold_server.conformance import game_scenarios as games
 from ninefold_server.conformance.plans import Plan, lopsided_opening
 from ninefold_server.conformance.refereed_subject import CLOCK, RefereedSubject
 from ninefold_server.conformance.scenario import FaultError, NotApplicableError, Scenario
+from ninefold_server.model.clock import NAMED_CLOCKS
 
 Suite = tuple[Scenario[RefereedSubject], ...]
 
 _LONG_GAME_PLIES = 60
 _TIMED_PLIES = 11
+_TIMED_LAUNCHES = 3
+_FIRST_MOVE_MS = NAMED_CLOCKS["codingame"].first_move_ms + NAMED_CLOCKS["codingame"].grace_ms(True)
 
 
 async def _next_game(bot: RefereedSubject) -> str:
@@ -42,6 +45,17 @@ async def _in_time(bot: RefereedSubject) -> str:
     if usual_ms > CLOCK.move_ms + CLOCK.margin_ms:
         raise FaultError(happened)
     return happened
+
+
+async def _start_up(bot: RefereedSubject) -> str:
+    times_ms = []
+    # One launch in time is enough: the others may have met a stall of the machine.
+    for _ in range(_TIMED_LAUNCHES):
+        await games.first_seat(bot)
+        times_ms.append(bot.record.charged_ms[0])
+        if times_ms[-1] <= _FIRST_MOVE_MS:
+            return f"Its launch and first move took {times_ms[-1]} ms."
+    raise FaultError(f"Its launch and first move took at least {min(times_ms)} ms.")
 
 
 _MOVES = ("second-seat", "next-game")
@@ -100,6 +114,14 @@ CODINGAME: Suite = (
         required=False,
         needs=("long-game",),
     ),
+    Scenario(
+        "start-up",
+        _start_up,
+        f"Its launch and first move fit in the {_FIRST_MOVE_MS} ms of the `codingame` clock.",
+        "It is launched for each game, so build it beforehand and do less before its first move.",
+        required=False,
+        needs=("first-seat",),
+    ),
 )
 
 GOMOCUP: Suite = (
@@ -144,7 +166,7 @@ GOMOCUP: Suite = (
         _row_and_column,
         "It reads and writes x and y in the same order.",
         "In every line, x is the column and comes first.",
-        needs=("opening",),
+        needs=("opening", "cell-zero"),
     ),
     Scenario(
         "long-game",
