@@ -58,7 +58,7 @@ class Curvature:
                 prior = np.sqrt(self._priors) * random.standard_normal(size)
                 prior[:-1] -= np.bincount(pools, prior[:-1])[pools] / sizes
                 column += prior
-            draws = self._conjugate_gradients(matrix, noise, 3e-4)
+            draws = self._conjugate_gradients(matrix, noise, 1e-3)
             squares += ((draws[:-1] - noise[:-1] * own[:, None]) ** 2).sum(axis=1)
         return own * (1 - 2 / sizes) + self._priors[:-1] * own**2 / sizes + squares / _SAMPLES
 
@@ -71,7 +71,7 @@ class Curvature:
         return matrix
 
     def _sparse(self) -> "csr_array[np.float64]":
-        from scipy.sparse import coo_array
+        from scipy.sparse import coo_array, csr_array
 
         size = len(self._priors)
         every = np.arange(size)
@@ -81,7 +81,7 @@ class Curvature:
             [-self._weights, self._last_column, self._diagonal / 2], dtype=float
         )
         half = coo_array((values, (rows, columns)), shape=(size, size)).tocsr()
-        return half + half.T
+        return csr_array(half + half.T)
 
     def _conjugate_gradients(
         self, matrix: "Floats | csr_array[np.float64]", targets: Floats, tolerance: float
