@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import time
+from collections import Counter
 from concurrent.futures.process import BrokenProcessPool
 
 from ninefold.rules import get_rules
@@ -41,6 +43,11 @@ class Ladder:
         self.rated_games = sum(map(sum, tally.values()))
         self.elo: dict[Version, float] = {}
         """From the last fit."""
+        self._half_widths: dict[Version, float] = {}
+        self._games: Counter[Version] = Counter()
+        for versions, counts in tally.items():
+            for version in versions:
+                self._games[version] += sum(counts)
         self._tally = tally
         self._fitter = fitter
         self._standings: list[Standing] = []
@@ -58,7 +65,16 @@ class Ladder:
         if any(counts):
             self._tally[versions] = counts
         self.rated_games += change
+        for version in versions:
+            self._games[version] += change
         self._changes += 1
+
+    def rated_games_of(self, version: Version) -> int:
+        return self._games[version]
+
+    def half_width(self, version: Version) -> float:
+        """Of its 95% interval, by the last fit; infinite if it has none."""
+        return self._half_widths.get(version, math.inf)
 
     def games_between(self, one: Version, other: Version) -> int:
         tally = self._tally
@@ -91,6 +107,7 @@ class Ladder:
             _log.error("the ratings of %s could not be fitted: %s", self.name, error)
             return False
         self.elo = {standing.version: standing.elo for standing in self._standings}
+        self._half_widths = {row.version: (row.high - row.low) / 2 for row in self._standings}
         self._changes_fitted = changes
         return True
 
