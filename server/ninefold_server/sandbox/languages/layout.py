@@ -28,7 +28,7 @@ class Layout:
 
 def lay_out(tree: Tree, recipe: Recipe, language: Language) -> Layout:
     files = dict(tree.files)
-    renamed = {}
+    renamed: dict[str, str] = {}
     for name, content in tree.files.items():
         is_source = extension(name) in language.extensions or name == recipe.entry
         if language.is_ready_made:
