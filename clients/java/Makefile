@@ -7,7 +7,7 @@ PROTOS := $(PROTO_DIR)/ninefold/v1/game.proto $(PROTO_DIR)/ninefold/v1/play.prot
 SOURCES := $(shell find src ! -name '* *' ! -name '.*')
 # Maven is short-lived, and starts sooner without the optimising compiler.
 MVN := MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC $$MAVEN_OPTS" \
-	mvn --batch-mode --quiet -Dproto.dir=$(PROTO_DIR)
+	mvn --batch-mode --no-transfer-progress -Dproto.dir=$(PROTO_DIR)
 
 .PHONY: run check dist lint clean tools
 .DELETE_ON_ERROR:
@@ -22,7 +22,7 @@ bot: target/bot.jar
 target/bot.jar: pom.xml $(SOURCES) $(PROTOS) | tools
 	@rm -f $@
 	@test -d target || echo "The first build downloads gRPC, which may take a few minutes."
-	$(MVN) package
+	$(MVN) --quiet package
 
 run: bot
 ifdef NINEFOLD_TOKEN
