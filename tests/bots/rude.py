@@ -117,7 +117,7 @@ def play_codingame():
 
 
 def play_gomocup():
-    taken, size = set(), 0
+    taken, size, has_memory = set(), 0, False
     while True:
         command, _, rest = read().partition(b" ")
         if command == b"END":
@@ -126,10 +126,12 @@ def play_gomocup():
             say(b"ERROR unsupported size")
         elif command == b"RESTART" and HABIT == "no-restart":
             say(b"UNKNOWN command")
-        elif command == b"RESTART" and HABIT == "dies-of-restart":
+        elif HABIT.encode() == b"dies-of-" + command.lower():
             sys.exit(1)
-        elif command == b"RESTART" and HABIT == "ignores-restart":
+        elif HABIT.encode() == b"ignores-" + command.lower():
             pass
+        elif command == b"ABOUT":
+            say(b'name="rude", version="1"')
         elif command in (b"START", b"RESTART"):
             taken, size = set(), int(rest or size)
             if HABIT == "late-line" and command == b"RESTART":
@@ -139,6 +141,9 @@ def play_gomocup():
             else:
                 say(b"OK")
         elif command == b"INFO":
+            if HABIT == "slow-to-settle" and rest.startswith(b"max_memory") and not has_memory:
+                has_memory = True
+                time.sleep(0.5)
             if HABIT == "chatty":
                 say(b"OK\nUNKNOWN key\nERROR no such file")
                 say(b"DEBUG 3,3\nmessage 4,4\ndepth 5: 6,6\n0.25")

@@ -55,6 +55,8 @@ def test_a_whole_game_gives_its_first_moves_and_other_boards_are_skipped(read):
         ("", "uttt", "holds no opening"),
         ("4,4 3,3\n4,4 3\n", "uttt", "line 2: '4,4 3' is not an opening"),
         ("4,4 3,3\nfour,4\n", "uttt", "line 2"),
+        ("NaN,4 3,3\n4,4\n", "uttt", "line 1"),
+        ("#DIV/0!,4 3,3\n4,4\n", "uttt", "line 1"),
         ("4.5,4\n", "uttt", "line 1"),
         ("h8i9\n7,7\n", "gomoku-15", "line 2.*as in h8i9"),
         ("\n4,4 0,0\n", "uttt", "line 2: not legal in uttt.*move 2"),

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from ninefold.rules import Result
+from ninefold.rules import Result, get_rules
 from ninefold_server.model.bot_spec import parse_bot
 from ninefold_server.model.clock import Clock
 from ninefold_server.model.errors import InputError, NinefoldError
@@ -27,14 +27,14 @@ def test_a_whole_conversation_with_x_as_the_column(tmp_path):
     opponent = r"codingame:printf '9 1\n9 3\n9 5\n9 7\n'"
     records = brain_games("polite", tmp_path, 2, opponent=opponent)
     assert records[0].moves[:3] == [(0, 0), (9, 1), (0, 1)]
-    left = "INFO time_left 2147483647"
+    left, lasting = "INFO time_left 2147483647", ["INFO rule 0", "INFO max_memory 367001600"]
     game = [
-        *("INFO rule 0", "INFO timeout_turn 60000", "INFO timeout_match 0"),
-        *("INFO max_memory 367001600", "INFO game_type 1", left, "BEGIN"),
+        *(*lasting, "INFO timeout_turn 60000", "INFO timeout_match 0"),
+        *("INFO game_type 1", left, "BEGIN"),
         *(left, "TURN 1,9", left, "TURN 3,9", left, "TURN 5,9", left, "TURN 7,9"),
     ]
     assert [commands(text) for text in heard(tmp_path)] == [
-        ["START 15", *game, "RESTART", *game, "END"]
+        ["START 15", *lasting, "ABOUT", *game, "RESTART", *game, "END"]
     ]
 
 
@@ -80,7 +80,14 @@ def test_the_rule_set_is_told(rules, start, rule, tmp_path):
 
 @pytest.mark.parametrize(
     ("habit", "launches"),
-    [("chatty", 1), ("suggests", 1), ("late-line", 1), ("no-restart", 3), ("dies-of-restart", 3)],
+    [
+        ("chatty", 1),
+        ("suggests", 1),
+        ("late-line", 1),
+        ("no-restart", 3),
+        ("dies-of-restart", 3),
+        ("dies-of-about", 2),
+    ],
 )
 def test_a_brains_ways_change_no_game(habit, launches, tmp_path):
     records = brain_games(habit, tmp_path, 3)
@@ -94,6 +101,21 @@ def test_a_brain_that_ignores_restart_is_asked_only_once(tmp_path, monkeypatch):
     records = brain_games("ignores-restart", tmp_path, 3)
     assert {record.reason for record in records} == {Reason.RULES}
     assert [text.count(b"RESTART") for text in heard(tmp_path)] == [1, 0, 0]
+
+
+def test_a_brain_that_ignores_about_plays_all_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(gomocup, "ABOUT_LIMIT_S", 0.05)
+    assert brain_games("ignores-about", tmp_path)[0].reason is Reason.RULES
+    assert len(heard(tmp_path)) == 1
+
+
+def test_a_player_is_ready_only_when_its_brain_has_digested_the_info(tmp_path):
+    async def run():
+        async with open_bot(parse_bot(rude("gomocup", "slow-to-settle", tmp_path))) as bot:
+            (await bot.player(get_rules("gomoku-15"))).stop()
+            assert commands(heard(tmp_path)[0])[-1] == "ABOUT"
+
+    asyncio.run(run())
 
 
 def test_messages_go_to_the_log(tmp_path):

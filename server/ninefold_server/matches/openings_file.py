@@ -23,14 +23,17 @@ MOST_LINES = 2_000_000
 _LONGEST_LINE = 10_000
 _MOVES_OF_A_WHOLE_GAME = 4
 
-_RECORDS = re.compile(r"\s*(\[\s*)?\{")
+_RECORDS = re.compile(r"^[ \t\[]*\{", re.MULTILINE)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,9}")
 _NUMBERS = re.compile(rf"[\s,;|()\[\]\"']*(?:{_NUMBER.pattern}(?:[\s,;|()\[\]\"']+|$))+")
 _OFFSETS = re.compile(r"-?\d+,-?\d+(?:, +-?\d+,-?\d+)+,?")
 _CELL = re.compile(r"([a-z])([0-9]{1,2})")
 _CELLS = re.compile(r"[\s,;\"]*(?:[a-z][0-9]{1,2}[\s,;\"]*)+")
+# Not a spreadsheet's #REF! or #N/A, which stands where a number was.
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A).*")
 _TITLE = re.compile(r"[^\W\d]{3}")
-_EMPTY_ROW = re.compile(r"[\s,;\"]*")
+_MOVES_WITHIN = re.compile(r"\d, ?-?\d|[a-z]\d+[a-z]\d")
+_EMPTY_ROW = re.compile(r"[\s,;\"`]*")
 
 _MOVE_LISTS, _OFFSET_FORM, _POS_FORM = "row,column lists", "the offset form", "the pos form"
 
@@ -46,7 +49,7 @@ def read_openings(path: FilePath, rules: Rules) -> OpeningsFile:
     blocks = read_blocks(path)
     start = next(blocks, "")
     blocks = chain([start], blocks)
-    if _RECORDS.match(start):
+    if _RECORDS.search(start):
         form, found = "game records", _from_records(path, blocks, rules)
     else:
         lines = _lines(path, blocks)
@@ -88,8 +91,9 @@ def _lines(path: FilePath, blocks: Iterator[str]) -> list[tuple[int, str]]:
             raise line_error(path, line, f"over the limit of {_LONGEST_LINE:,} characters a line")
         if line > MOST_LINES:
             raise line_error(path, line, f"over the limit of {MOST_LINES:,} lines")
-        text = text.partition("#")[0].strip().lower().replace("\u2212", "-")
-        if not _EMPTY_ROW.fullmatch(text) and (lines or not _TITLE.search(text)):
+        text = _COMMENT.sub("", text).strip().lower().replace("\u2212", "-")
+        is_title = not lines and _TITLE.search(text) and not _MOVES_WITHIN.search(text)
+        if not is_title and not _EMPTY_ROW.fullmatch(text):
             lines.append((line, text))
             _check_count(path, len(lines))
     return lines

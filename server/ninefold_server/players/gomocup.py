@@ -21,6 +21,8 @@ from ninefold_server.sandbox.process import Process
 
 RESTART_LIMIT_S = 5.0
 """A brain that ignores RESTART for this long is launched again."""
+ABOUT_LIMIT_S = 3.0
+"""How long a new brain gets to settle in, if it never answers ABOUT."""
 MEMORY_BYTES = 350 * 1024 * 1024
 """What a brain is told where nothing limits it: Gomocup's own figure."""
 
@@ -33,6 +35,7 @@ _MOVE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MISSPELT_MOVE = re.compile(rb"[(\[]?-?\d{1,2}[ \t,;]+-?\d{1,2}[)\]]?|[a-z]\d{1,2}", re.IGNORECASE)
+_NO_ANSWERS = (b"MESSAGE", b"DEBUG", b"OK")
 _WORD = re.compile(rb"[A-Za-z]*")
 
 
@@ -48,6 +51,7 @@ class GomocupBot(ProgramBot):
         self._idle: defaultdict[str, list[Process]] = defaultdict(list)
         """By rule set."""
         self._knows_restart: bool | None = None
+        self._knows_about = True
 
     async def close(self) -> None:
         for processes in self._idle.values():
@@ -58,8 +62,15 @@ class GomocupBot(ProgramBot):
     async def _ready_player(self, rules: Rules, log: Log | None) -> Player:
         idle = self._idle[rules.id]
         process = await self._restarted(idle.pop(), log) if idle else None
-        process = process or await self._started(rules, log)
+        while process is None:
+            process = await self._settled(await self._started(rules, log), rules)
         return GomocupPlayer(self, process, idle, keeps_log=log is not None)
+
+    def lasting_info(self, rules: Rules) -> list[str]:
+        return [
+            f"INFO rule {int(isinstance(rules, LineRules) and rules.exact)}",
+            f"INFO max_memory {self.program.launcher.memory_bytes or MEMORY_BYTES}",
+        ]
 
     def take_back(self, process: Process, idle: list[Process]) -> None:
         process.listen(_ignore, _ignore)
@@ -85,6 +96,21 @@ class GomocupBot(ProgramBot):
             raise StartError(reason, f"{cause} before it answered {command}", evidence)
         cause = f"did not answer {command} with OK in {limit_s:g} s"
         raise StartError(reason, cause, [FLUSH_HINT, *evidence])
+
+    async def _settled(self, process: Process, rules: Rules) -> Process | None:
+        """Rapfi, for one, clears its whole memory on INFO, which can take most of a second.
+
+        INFO has no answer, so one to ABOUT shows that this is over before the clock starts.
+        """
+        if self._knows_about and not process.ending:
+            command = "\r\n".join([*self.lasting_info(rules), "ABOUT"])
+            about = _About(process, command, ABOUT_LIMIT_S, 0)
+            self._knows_about &= await about.is_ok(self.program.end)
+            if process.ending:
+                self.program.end(process)
+                self._knows_about = False
+                return None
+        return process
 
     async def _restarted(self, process: Process, log: Log | None) -> Process | None:
         """Whatever it still had to say about its last game comes before its OK."""
@@ -147,6 +173,15 @@ class _Greeting:
             self._answer.set_result(False)
 
 
+class _About(_Greeting):
+    """Any words answer ABOUT."""
+
+    def _hear(self, line: bytes) -> None:
+        self._process.log.add(line + b"\n")
+        if _first_word(line) not in _NO_ANSWERS and not self._answer.done():
+            self._answer.set_result(True)
+
+
 class GomocupPlayer(LinePlayer):
     """Lines that are no move go to the log, as they do in Piskvork, and the wait goes on.
 
@@ -171,12 +206,11 @@ class GomocupPlayer(LinePlayer):
     def _first_turn(self) -> bytes:
         table, clock, rules = self.table, self.table.setup.clock, self.table.setup.rules
         self._has_board, self._has_bank = True, bool(clock.bank_ms)
-        # INFO follows START, as in Gomocup's own judge: some brains have no state before it.
+        # All of it for each game: RESTART may have cleared it.
         lines = [
-            f"INFO rule {int(isinstance(rules, LineRules) and rules.exact)}",
+            *self._bot.lasting_info(rules),
             f"INFO timeout_turn {clock.move_ms or clock.bank_ms}",
             f"INFO timeout_match {clock.bank_ms}",
-            f"INFO max_memory {self._program.launcher.memory_bytes or MEMORY_BYTES}",
             "INFO game_type 1",
             f"INFO time_left {int(table.banks_ms[self.seat]) if clock.bank_ms else _UNLIMITED_MS}",
         ]
@@ -212,7 +246,7 @@ class GomocupPlayer(LinePlayer):
             self._answer = line
             self._refuse(line, "a move: write x,y, counting from 0, where x is the column")
             return True
-        if text and _first_word(text) not in (b"MESSAGE", b"DEBUG", b"OK"):
+        if text and _first_word(text) not in _NO_ANSWERS:
             self._answer = line
         return False
 
