@@ -11,7 +11,7 @@ PROTOS := $(PROTO)/ninefold/v1/game.proto $(PROTO)/ninefold/v1/play.proto
 DIST := $(dir $(PROGRAM))dist
 OBJECTS := $(SOURCES:%.cpp=build/%.o)
 LIBRARY := build/libninefold.o build/game.pb.o
-LINTED := $(SOURCES) $(ALSO_LINTED) $(wildcard $(addsuffix *.h,$(sort $(dir $(SOURCES)))) ninefold/*)
+LINTED ?= $(SOURCES) $(wildcard *.h ninefold/*)
 
 COMPILE = $(CXX) -std=c++17 -pthread -MMD -MP -I. -isystem build/generated $(CPPFLAGS) \
 	$(shell pkg-config --cflags grpc++ protobuf)

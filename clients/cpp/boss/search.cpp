@@ -1,0 +1,180 @@
+#include "boss/search.h"
+
+namespace boss {
+namespace {
+
+constexpr int kMostMoves = 81;
+constexpr int kNodesEachPlayout = 9, kPlayoutsEachMs = 1000;  // Generous guesses.
+constexpr uint32_t kTabledVisits = 2048;
+constexpr uint32_t kScoreOne = 32000, kExplorationOne = 4096;
+
+float doubt_formula(uint32_t visits) { return 1 / std::sqrt(visits + 1.0f); }
+float curiosity_formula(uint32_t visits) { return std::sqrt(std::log(visits + 1.0f)); }
+
+template <float (*formula)(uint32_t)>
+struct Tabled {
+  Tabled() {
+    for (uint32_t visits = 0; visits < kTabledVisits; ++visits) table[visits] = formula(visits);
+  }
+  float operator()(uint32_t visits) const {
+    return visits < kTabledVisits ? table[visits] : formula(visits);
+  }
+  float table[kTabledVisits];
+};
+const Tabled<doubt_formula> doubt;
+const Tabled<curiosity_formula> curiosity;
+
+}  // namespace
+
+Search::Search(const Network& network, size_t memory_bytes, Style style)
+    : network_(network), style_(style), nodes_(memory_bytes / sizeof(Node)) {}
+
+Finding Search::think(const Board& position, const Limits& limits) {
+  move_root(position, limits);
+  const Node& root = nodes_[root_];
+  const int64_t reused = root.visits;
+  playouts_ = 0;
+  for (int round = 0; !root.solved && used_ + kMostMoves <= nodes_.size(); ++round) {
+    const bool late = round % 32 == 31 && Clock::now() >= limits.deadline;
+    if (late || playouts_ >= limits.playouts) break;
+    grow();
+  }
+  const Node& best = best_child();
+  return {best.move, value_of(best), root.solved != 0, playouts_, reused};
+}
+
+// Nodes are never freed one by one, which would cost time on the clock. When too little room is
+// left for this search, the whole tree goes.
+void Search::move_root(const Board& position, const Limits& limits) {
+  const double ms =
+      std::chrono::duration<double, std::milli>(limits.deadline - Clock::now()).count();
+  const double wanted = kNodesEachPlayout * std::min<double>(limits.playouts, ms * kPlayoutsEachMs);
+  const double room = nodes_.size() - used_;
+  const bool fits =
+      used_ > 0 && room > kMostMoves && room >= std::min(wanted, 0.75 * nodes_.size());
+  if (const Node* known = fits ? find(nodes_[root_], position_, position, 2) : nullptr) {
+    root_ = known - &nodes_[0];
+  } else {
+    nodes_[root_ = 0] = {};
+    used_ = 1;
+  }
+  position_ = position;
+  if (nodes_[root_].child_count == 0) expand(nodes_[root_], position);
+}
+
+const Node* Search::find(const Node& node, const Board& here, const Board& wanted,
+                         int depth) const {
+  if (here == wanted) return &node;
+  for (int i = 0; depth > 0 && i < node.child_count; ++i) {
+    const Node& child = nodes_[node.first_child + i];
+    Board next = here;
+    next.play(child.move);
+    if (const Node* found = find(child, next, wanted, depth - 1)) return found;
+  }
+  return nullptr;
+}
+
+// Walks down to a leaf, gives it children, plays a game from it, and tells its ancestors.
+void Search::grow() {
+  Node* path[kMostMoves + 1];
+  int depth = 0;
+  Board position = position_;
+  Node* leaf = path[0] = &nodes_[root_];
+  while (leaf->child_count > 0) {
+    leaf = path[++depth] = &select(*leaf);
+    position.play(leaf->move);
+  }
+  expand(*leaf, position);
+
+  float value = leaf->minimax * (1.0f / Node::kWin);
+  if (!leaf->solved) {
+    const float share = style_.playout_share;
+    if (share > 0) value += share * (-play_out(position, random_) - value);
+    ++playouts_;
+  }
+  for (bool changed = true; depth >= 0; --depth, value = -value) {
+    Node& node = *path[depth];
+    if (changed && &node != leaf) changed = review(node);
+    // Solved moves are never walked into, so a sure draw must speak up here.
+    if (node.minimax == 0) value = std::min(value, 0.0f);
+    ++node.visits;
+    node.mean += (value - node.mean) / (node.visits + 1);
+    rank(node);
+  }
+}
+
+// The most promising unsolved child of an unsolved node.
+Node& Search::select(const Node& parent) {
+  Node* children = &nodes_[parent.first_child];
+  const uint32_t exploration = kExplorationOne * style_.exploration * curiosity(parent.visits);
+  // The score's high bits and the index in one number, so that the loop has no branch.
+  uint32_t best = 0;
+  for (int i = 0; i < parent.child_count; ++i) {
+    const uint32_t score = children[i].appeal * kExplorationOne + children[i].doubt * exploration;
+    best = std::max(best, (score & ~127u) | i);
+  }
+  return children[best & 127];
+}
+
+void Search::expand(Node& node, const Board& position) {
+  const Moves moves(position);
+  float values[kMostMoves];
+  network_.judge(position, moves, values);
+  node.first_child = used_;
+  node.child_count = moves.size();
+  for (int i = 0; i < moves.size(); ++i) {
+    // Odd, so that only a proven draw is 0.
+    const int16_t minimax = static_cast<int>(values[i] * (Node::kWin - 4)) | 1;
+    const uint16_t appeal = (values[i] + 1) * kScoreOne + 1;
+    nodes_[used_++] = {appeal, kScoreOne, values[i], 0, 0, minimax, moves[i], 0, false};
+  }
+  // No game ends, now or on the next move, until a seat is one board from a line or few are open.
+  const Mask completing = kMasks.completing[position.won[0]] | kMasks.completing[position.won[1]];
+  if (completing & ~position.closed || kMasks.count[position.closed] == 8) {
+    for (int i = 0; i < moves.size(); ++i) {
+      Board next = position;
+      next.play(moves[i]);
+      if (!next.is_over() && !next.deciding_boards()) continue;
+      Node& child = nodes_[node.first_child + i];
+      child.minimax = next.is_over() ? next.result() * Node::kWin : -Node::kWin;
+      child.solved = true;
+      rank(child);
+    }
+  }
+  review(node);
+}
+
+// Takes a node's minimax value and proof from its children. False if neither changed.
+bool Search::review(Node& node) {
+  const Node* children = &nodes_[node.first_child];
+  int best = -Node::kWin;
+  bool all_solved = true;
+  for (int i = 0; i < node.child_count; ++i) {
+    best = std::max<int>(best, children[i].minimax);
+    all_solved &= children[i].solved;
+  }
+  const bool changed = node.minimax != -best;
+  node.minimax = -best;
+  node.solved = all_solved || best == Node::kWin;
+  return changed || node.solved;
+}
+
+void Search::rank(Node& node) const {
+  node.appeal = node.solved ? 0 : (value_of(node) + 1) * kScoreOne + 1;
+  node.doubt = node.solved ? 0 : doubt(node.visits) * kScoreOne;
+}
+
+const Node& Search::best_child() const {
+  const Node& root = nodes_[root_];
+  // A value is trusted less the fewer visits it has. Of equal proofs, the one that took the most
+  // work gives the opponent the most room for a mistake.
+  const auto merit = [&](const Node& child) {
+    const float value = child.solved ? 4 * value_of(child) : value_of(child) - doubt(child.visits);
+    return std::pair(value, child.visits);
+  };
+  const Node* children = &nodes_[root.first_child];
+  return *std::max_element(children, children + root.child_count,
+                           [&](const Node& a, const Node& b) { return merit(a) < merit(b); });
+}
+
+}  // namespace boss
