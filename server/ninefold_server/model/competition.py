@@ -1,0 +1,127 @@
+"""A competition's terms, its entrants, and the events on its record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from ninefold_server.model.clock import Clock
+from ninefold_server.model.game import Kind, Version
+
+ENTRANT_LIMIT = 1000
+GAME_LIMIT = 200_000
+DETAILS_LIMIT = 4000
+"""Bytes, for one entrant."""
+
+
+class Format(StrEnum):
+    ROUND_ROBIN = "round-robin"
+    SWISS = "swiss"
+    KNOCKOUT = "knockout"
+    GAUNTLET = "gauntlet"
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    format: Format
+    pairs: int = 1
+    """Seat-swapped pairs of games in each pairing."""
+    top: int = 0
+    """How many come from the stage before; 0 for all."""
+    rounds: int = 0
+    """Of a Swiss; 0 to suit the number of entrants."""
+    tie_pairs: int = 0
+    """The most extra pairs for a knockout pairing that is level."""
+    against: tuple[str, ...] = ()
+    """A gauntlet's reference bots."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Terms:
+    name: str
+    rules: str
+    clock: Clock
+    stages: tuple[Stage, ...]
+    deadline: float | None
+    """Seconds since the epoch."""
+    open_registration: bool
+    admits: tuple[Kind, ...]
+    wait_ms: int
+    hidden: bool
+    openings: bool
+    seed: int | None
+    """None in a file that leaves it to the arena, and for callers who may not know it yet."""
+    seeded_by_roster: bool
+    pause_between_rounds: bool
+
+    @property
+    def references(self) -> list[str]:
+        return list(dict.fromkeys(name for stage in self.stages for name in stage.against))
+
+    @property
+    def fewest_entrants(self) -> int:
+        return 1 if all(stage.format is Format.GAUNTLET for stage in self.stages) else 2
+
+
+class Phase(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+    """Past its deadline, and not started."""
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+
+
+class RosterRow(NamedTuple):
+    name: str
+    details: Mapping[str, str]
+    """The roster's other columns, which only organisers see."""
+
+    @property
+    def details_size(self) -> int:
+        return sum(len(f"{column}{cell}".encode()) for column, cell in self.details.items())
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    account_id: int
+    details: Mapping[str, str] = field(default_factory=dict)
+    chosen_bot_id: int | None = None
+    """None until the entrant chooses; any of their bots may be the entry till then."""
+    remote_version_id: int | None = None
+    """The last of their versions to connect while entries were open."""
+
+
+class Participant(NamedTuple):
+    """An entrant's frozen version, or a reference bot's."""
+
+    name: str
+    version: Version
+    account_id: int | None
+    """None for a reference bot."""
+
+
+class Action(StrEnum):
+    START = "start"
+    DRAW = "draw"
+    PAUSE = "pause"
+    RESUME = "resume"
+    WITHDRAW = "withdraw"
+    DISQUALIFY = "disqualify"
+    REPLAY = "replay"
+    REVEAL = "reveal"
+    UPDATE = "update"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    action: Action
+    at: float
+    """Seconds since the epoch."""
+    by_account_id: int | None = None
+    """None for the arena itself."""
+    explanation: str = ""
+    entrant_id: int | None = None
+    """The account that was withdrawn or disqualified."""
+    game_id: str = ""
+    """The game that is played again."""

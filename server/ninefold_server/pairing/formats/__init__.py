@@ -1,0 +1,1 @@
+"""The formats of competitions: their draws, results and tie-breaks."""

@@ -1,0 +1,14 @@
+"""Everyone meets everyone."""
+
+from collections.abc import Sequence
+
+
+def round_robin(seeds: Sequence[int]) -> list[list[tuple[int, int]]]:
+    """By the circle method, so that nobody is in a round twice."""
+    circle: list[int | None] = [*seeds, *[None] * (len(seeds) % 2)]
+    rounds = []
+    for _ in range(len(circle) - 1):
+        facing = ((circle[place], circle[-1 - place]) for place in range(len(circle) // 2))
+        rounds.append([(a, b) for a, b in facing if a is not None and b is not None])
+        circle.insert(1, circle.pop())
+    return rounds
