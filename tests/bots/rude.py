@@ -131,7 +131,7 @@ def play_gomocup():
         elif HABIT.encode() == b"ignores-" + command.lower():
             pass
         elif command == b"ABOUT":
-            say(b'name="rude", version="1"')
+            say(b'name="Rapfi"' if HABIT == "deaf-after-a-move" else b'name="rude", version="1"')
         elif command in (b"START", b"RESTART"):
             taken, size = set(), int(rest or size)
             if HABIT == "late-line" and command == b"RESTART":
@@ -155,6 +155,8 @@ def play_gomocup():
             move = next(cell for cell in cells if cell not in taken)
             taken.add(move)
             answer(b"SUGGEST " + move if HABIT == "suggests" else move)
+            if HABIT == "deaf-after-a-move":
+                read()
         else:
             say(rest)
 

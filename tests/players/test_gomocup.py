@@ -84,6 +84,7 @@ def test_the_rule_set_is_told(rules, start, rule, tmp_path):
         ("chatty", 1),
         ("suggests", 1),
         ("late-line", 1),
+        ("deaf-after-a-move", 1),
         ("no-restart", 3),
         ("dies-of-restart", 3),
         ("dies-of-about", 2),

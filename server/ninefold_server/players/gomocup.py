@@ -1,12 +1,11 @@
 """The Gomocup dialect: Piskvork's protocol for brains. Its x is the column, and comes first."""
 
-import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Callable
 
 from ninefold.rules import RULES, LineRules, Rules
 from ninefold_server.model.game import Reason, Version
+from ninefold_server.players.gomocup_questions import About, Knock, Question, is_aside
 from ninefold_server.players.line_player import FLUSH_HINT, LinePlayer, shown, tidied
 from ninefold_server.players.program import (
     FAREWELL_S,
@@ -35,8 +34,6 @@ _MOVE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MISSPELT_MOVE = re.compile(rb"[(\[]?-?\d{1,2}[ \t,;]+-?\d{1,2}[)\]]?|[a-z]\d{1,2}", re.IGNORECASE)
-_NO_ANSWERS = (b"MESSAGE", b"DEBUG", b"OK")
-_WORD = re.compile(rb"[A-Za-z]*")
 
 
 class GomocupBot(ProgramBot):
@@ -52,6 +49,8 @@ class GomocupBot(ProgramBot):
         """By rule set."""
         self._knows_restart: bool | None = None
         self._knows_about = True
+        self.knock_for = b""
+        """Its answer to ABOUT, if it needs a Knock after each move."""
 
     async def close(self) -> None:
         for processes in self._idle.values():
@@ -82,15 +81,15 @@ class GomocupBot(ProgramBot):
     async def _started(self, rules: Rules, log: Log | None) -> Process:
         process = await self.program.launch(log)
         limit_s, command = self.program.startup_limit_s, f"START {rules.size}"
-        greeting = _Greeting(process, command, limit_s, _OK_AFTER_ERROR_S)
-        if await greeting.is_ok(self.program.end):
+        start = Question(process, command, limit_s, after_error_s=_OK_AFTER_ERROR_S)
+        if await start.is_answered(self.program.end):
             return process
         reason, cause = process.ending or (Reason.CRASH, "")
         evidence = self.program.evidence(process, reason)
         self.program.end(process)
-        if greeting.refusal and not (process.ending and process.returncode):
+        if start.words and not (process.ending and process.returncode):
             others = ", ".join(id for id in self.rules if RULES[id].size != rules.size)
-            cause = f"answered {command} with {shown(greeting.refusal)}; try --rules {others}"
+            cause = f"answered {command} with {shown(start.words)}; try --rules {others}"
             raise RulesRefusedError(reason, cause, evidence)
         if cause:
             raise StartError(reason, f"{cause} before it answered {command}", evidence)
@@ -104,8 +103,10 @@ class GomocupBot(ProgramBot):
         """
         if self._knows_about and not process.ending:
             command = "\r\n".join([*self.lasting_info(rules), "ABOUT"])
-            about = _About(process, command, ABOUT_LIMIT_S, 0)
-            self._knows_about &= await about.is_ok(self.program.end)
+            about = About(process, command, ABOUT_LIMIT_S)
+            self._knows_about &= await about.is_answered(self.program.end)
+            if b'name="rapfi"' in about.words.lower():
+                self.knock_for = about.words
             if process.ending:
                 self.program.end(process)
                 self._knows_about = False
@@ -119,7 +120,8 @@ class GomocupBot(ProgramBot):
             limit_s = self.program.startup_limit_s
             if not self._knows_restart:
                 limit_s = min(limit_s, RESTART_LIMIT_S)
-            if await _Greeting(process, "RESTART", limit_s, 0).is_ok(self.program.end):
+            restart = Question(process, "RESTART", limit_s, knock_for=self.knock_for)
+            if await restart.is_answered(self.program.end):
                 self._knows_restart = True
                 return process
             self._knows_restart = bool(self._knows_restart)
@@ -133,55 +135,6 @@ class GomocupBot(ProgramBot):
         self.program.end(process, FAREWELL_S if self.program.launcher.may_reuse else 0)
 
 
-class _Greeting:
-    """One START or RESTART, and the wait for its answer."""
-
-    def __init__(self, process: Process, command: str, limit_s: float, after_error_s: float):
-        self.refusal = b""
-        self._process = process
-        self._after_error_s = after_error_s
-        self._loop = asyncio.get_running_loop()
-        self._answer: asyncio.Future[bool] = self._loop.create_future()
-        self._timer = self._loop.call_later(limit_s, self._fail)
-        process.listen(self._hear, self._fail)
-        process.resume()
-        process.write(f"{command}\r\n".encode())
-
-    async def is_ok(self, end: Callable[[Process], None]) -> bool:
-        """`end` gets the process if the wait is cancelled."""
-        try:
-            return await self._answer
-        except asyncio.CancelledError:
-            end(self._process)
-            raise
-        finally:
-            self._timer.cancel()
-
-    def _hear(self, line: bytes) -> None:
-        word = line if line == b"OK" else _first_word(line)
-        if word == b"OK" and not self._answer.done():
-            self._answer.set_result(True)
-            return
-        self._process.log.add(line + b"\n")
-        if word in (b"ERROR", b"UNKNOWN") and not self.refusal and not self._answer.done():
-            self.refusal = line
-            self._timer.cancel()
-            self._timer = self._loop.call_later(self._after_error_s, self._fail)
-
-    def _fail(self, *_ending: object) -> None:
-        if not self._answer.done():
-            self._answer.set_result(False)
-
-
-class _About(_Greeting):
-    """Any words answer ABOUT."""
-
-    def _hear(self, line: bytes) -> None:
-        self._process.log.add(line + b"\n")
-        if _first_word(line) not in _NO_ANSWERS and not self._answer.done():
-            self._answer.set_result(True)
-
-
 class GomocupPlayer(LinePlayer):
     """Lines that are no move go to the log, as they do in Piskvork, and the wait goes on.
 
@@ -193,6 +146,7 @@ class GomocupPlayer(LinePlayer):
         self._bot, self._idle, self._keeps_log = bot, idle, keeps_log
         self._has_board = False
         self._has_bank = False
+        self._knock: Knock | None = None
 
     def ask(self) -> None:
         table = self.table
@@ -201,7 +155,14 @@ class GomocupPlayer(LinePlayer):
             return
         row, column = table.moves[-1]
         left_ms = table.banks_ms[self.seat] if self._has_bank else _UNLIMITED_MS
-        self._send_turn(b"INFO time_left %d\r\nTURN %d,%d\r\n" % (left_ms, column, row))
+        text = b"INFO time_left %d\r\nTURN %d,%d\r\n" % (left_ms, column, row)
+        if self._bot.knock_for:
+            if self._knock:
+                self._knock.cancel()
+            self._send_turn(b"")
+            self._input, self._knock = text, Knock(self._process, self._bot.knock_for, text)
+        else:
+            self._send_turn(text)
 
     def _first_turn(self) -> bytes:
         table, clock, rules = self.table, self.table.setup.clock, self.table.setup.rules
@@ -228,6 +189,8 @@ class GomocupPlayer(LinePlayer):
         if self._on_turn and (move := _PLAIN_MOVES.get(line)):
             self._answer = line
             self._play(move)
+        elif self._knock and self._knock.takes(line):
+            return
         elif not self._on_turn or not self._take_answer(line):
             self._process.log.add(line + b"\n")
 
@@ -246,22 +209,19 @@ class GomocupPlayer(LinePlayer):
             self._answer = line
             self._refuse(line, "a move: write x,y, counting from 0, where x is the column")
             return True
-        if text and _first_word(text) not in _NO_ANSWERS:
+        if text and not is_aside(text):
             self._answer = line
         return False
 
     def _release(self, is_sound: bool) -> None:
+        if self._knock:
+            self._knock.cancel()
         if not is_sound:
             self._program.end(self._process)
             return
         if self._keeps_log:
             self._process.drain_log()
         self._bot.take_back(self._process, self._idle)
-
-
-def _first_word(line: bytes) -> bytes:
-    found = _WORD.match(tidied(line))
-    return found[0].upper() if found else b""
 
 
 def _ignore(*_heard: object) -> None:
