@@ -15,13 +15,22 @@ from ninefold_server.arena.access import Access
 from ninefold_server.arena.accounts import Accounts
 from ninefold_server.arena.arena import Arena
 from ninefold_server.arena.bots import Bots
-from ninefold_server.arena.contenders import HOUSE_PAIRS_A_WORKER, HouseContender, Slots
+from ninefold_server.arena.challenges import Challenges
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.hosting.build_queue import BuildQueue
+from ninefold_server.arena.hosting.residents import Residents
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.hosting.submissions import Submissions
+from ninefold_server.arena.hosting.trial import Trials
+from ninefold_server.arena.hosting.uploads import Uploads
+from ninefold_server.arena.house import House
 from ninefold_server.arena.ladders import open_ladders
 from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.arena.opponents import Opponents
+from ninefold_server.arena.presence import Presence
 from ninefold_server.arena.recorder import Recorder
 from ninefold_server.arena.registry import Registry, new_token
 from ninefold_server.arena.settings import Settings
@@ -30,7 +39,7 @@ from ninefold_server.model.address import Address
 from ninefold_server.rpc.server import credentials_for, listening
 from ninefold_server.sandbox.workers import Workers, usable_cores
 from ninefold_server.storage.database import Database
-from ninefold_server.storage.folder import claim_folder, write_secret
+from ninefold_server.storage.folder import claim_folder, write_private
 
 DATABASE_FILE = "ninefold.db"
 TOKEN_FILE = "organiser.token"
@@ -69,8 +78,9 @@ async def running_arena(
     async with AsyncExitStack() as stack:
         stack.enter_context(claim_folder(data))
         database = stack.enter_context(closing(Database(data / DATABASE_FILE)))
+        # People wait for fits and uploads; house bots' games can give way, and leave a core free.
         fitter = stack.enter_context(closing(Workers(1, niceness=0)))
-        # One core is left to the referee.
+        unpacker = stack.enter_context(closing(Workers(1, niceness=0)))
         searchers = stack.enter_context(closing(Workers(max(1, usable_cores() - 1))))
 
         registry = Registry(database)
@@ -78,38 +88,52 @@ async def running_arena(
         accounts = Accounts(registry, limits)
         if new_organiser_token or not registry.accounts:
             # The file comes first: a token that is stored but written nowhere locks everyone out.
-            write_secret(data / TOKEN_FILE, (token := new_token()) + "\n")
+            write_private(data / TOKEN_FILE, f"{(token := new_token())}\n".encode())
             await accounts.set_first_organiser(token)
             _log.info("the organiser's token is in %s", data / TOKEN_FILE)
 
         ladders = await open_ladders(settings.ladders(), database, registry, fitter)
+        house = House(ladders, searchers)
+        await house.register(registry)
         recorder = Recorder(database, registry, ladders)
         floor = Floor(recorder, limits.games)
-        searching = Slots(searchers.count * HOUSE_PAIRS_A_WORKER)
-        house = [
-            HouseContender(bot, ladder, searchers, searching)
-            for ladder in ladders
-            for bot in ladder.house_bots
-        ]
-        matchmaker = Matchmaker(floor, Opponents(house, Random()))
+        matchmaker = Matchmaker(floor, Opponents(house.on_ladders, Random()))
         access = Access(registry, limits)
         lobby = Lobby(access, registry, ladders, matchmaker, settings)
+        bots = Bots(registry, lobby, limits)
         log = GameLog(database, registry, ladders, limits.exports)
+
+        site = Site(data, settings.hosting)
+        await site.open()
+        stack.push_async_callback(site.close)
+        shelf = Shelf(database, registry)
+        await shelf.load()
+        builds = BuildQueue(site, shelf, registry, Trials(site, floor, ladders, house))
+        residents = Residents(site, shelf, registry, ladders, matchmaker)
+        presence = Presence(house, lobby, shelf, residents)
+
         arena = Arena(
             access=access,
             accounts=accounts,
-            bots=Bots(registry, lobby, limits),
+            bots=bots,
+            challenges=Challenges(
+                registry, bots, presence, ladders, matchmaker, floor, limits.challenge_games_per_day
+            ),
             floor=floor,
             ladders=ladders,
             lobby=lobby,
             log=log,
             spectators=Spectators(floor, log, registry, limits.spectators),
+            submissions=Submissions(site, shelf, builds, residents, registry, bots, log),
+            uploads=Uploads(site, shelf, registry, bots, unpacker),
         )
-
-        address = await stack.enter_async_context(listening(arena, settings, credentials))
         try:
+            address = await stack.enter_async_context(listening(arena, settings, credentials))
+            await builds.open()
+            residents.open()
             yield address
         finally:
+            await builds.close()
             # Bots hear that their games are void before their streams end.
             floor.close()
             await matchmaker.finish(_LAST_COMMIT_WAIT_S)

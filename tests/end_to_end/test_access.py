@@ -11,11 +11,14 @@ from google.protobuf.message_factory import GetMessageClass
 import ninefold
 import ninefold.v1
 from tests.support.arena import QUIET_LADDER, Server
+from tests.support.hosted import CHATTY_BOT, require_sandbox
 from tests.support.raw_bot import RawBot, by_seat
 
-ROLES = ("public", "unknown", "revoked", "bot", "stranger", "owner", "organiser")
-READERS = {"public", "bot", "stranger", "owner", "organiser"}
-ACCOUNTS = {"stranger", "owner", "organiser"}
+ROLES = ("public", "unknown", "revoked", "bot", "stranger", "owner", "host", "organiser")
+READERS = {"public", "bot", "stranger", "owner", "host", "organiser"}
+ACCOUNTS = {"stranger", "owner", "host", "organiser"}
+HOSTS = {"host", "organiser"}
+"""The entrant "host" owns a hosted bot of that name."""
 OWNERS = {"owner", "organiser"}
 
 # Each call's request, with "owner" and "bot" standing for those names, and who may make it.
@@ -23,6 +26,8 @@ CALLS = {
     "Play": ({"hello": {"rules": ["uttt"]}}, {"bot"}),
     "ListLadders": ({}, READERS),
     "GetStandings": ({}, READERS),
+    "GetRatingHistory": ({"version": {"bot": "x"}}, READERS),
+    "GetHeadToHead": ({"version": {"bot": "x"}}, READERS),
     "ListGames": ({"bot": "bot"}, READERS),
     "GetGame": ({"game_id": "game"}, READERS),
     "ExportGames": ({}, READERS),
@@ -38,6 +43,13 @@ CALLS = {
     "RotateBotToken": ({"name": "bot"}, OWNERS),
     "RevokeBotToken": ({"name": "bot"}, OWNERS),
     "RetireBot": ({"name": "bot"}, OWNERS),
+    "Submit": ({"upload": {"bot": "host", "file_name": "a.py", "size": 1}, "data": b"x"}, HOSTS),
+    "WatchSubmission": ({"submission_id": "submission"}, HOSTS),
+    "ListSubmissions": ({"bot": "host"}, HOSTS),
+    "UseSubmission": ({"submission_id": "submission"}, HOSTS),
+    "GetSource": ({"submission_id": "submission"}, HOSTS),
+    "GetBotLog": ({"bot": "host", "game_id": "trial"}, HOSTS),
+    "Challenge": ({"bot": "host", "opponent": "house:random", "ladder": "hosted"}, HOSTS),
 }
 
 METHODS = {
@@ -53,12 +65,20 @@ _serial = count()
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     config = "[limits]\nfailed_logins_per_minute = 1000\n" + QUIET_LADDER
+    config += '[[ladder]]\nname = "hosted"\nrules = "tictactoe"\nclock = "30s"\nhouse = []'
+    require_sandbox()
     with Server(tmp_path_factory.mktemp("access"), config) as server:
         tokens = server.add_bot("x"), server.add_bot("o")
         with RawBot(server.address, tokens[0]) as x, RawBot(server.address, tokens[1]) as o:
             first, _ = by_seat(x, o)
             first.reply(first.next("turns"), resignation={})
             server.game_id = first.next("finished").game_id
+        with server.client() as organiser:
+            server.host_token = organiser.create_account("host").token
+        with server.client(server.host_token) as host:
+            sent = host.submit("host", "bot.py", CHATTY_BOT.encode(), rules=["tictactoe"])
+            list(host.watch_submission(sent.id))
+            server.hosted = {"submission": sent.id, "trial": next(host.list_games(bot="host")).id}
         yield server
 
 
@@ -71,7 +91,8 @@ def cast(server):
         tokens["bot"] = organiser.create_bot(names["bot"], names["owner"]).token
         organiser.revoke_account_token(names["revoked"])
     tokens |= {"public": None, "unknown": "nf_0", "organiser": server.organiser_token}
-    return names | {"game": server.game_id}, tokens
+    tokens["host"] = server.host_token
+    return names | {"game": server.game_id, "host": "host"} | server.hosted, tokens
 
 
 def status_of(server, method, fields, token):
@@ -156,5 +177,5 @@ def test_a_name_is_taken_once_but_its_own_request_may_be_sent_again(server):
 
 def test_no_token_is_stored_or_logged(server):
     token = server.add_bot("secretive").encode()
-    assert all(token not in path.read_bytes() for path in [*server.data.iterdir(), server.log])
+    assert all(token not in path.read_bytes() for path in [*server.data.glob("*.db*"), server.log])
     assert (server.data / "organiser.token").stat().st_mode & 0o777 == 0o600

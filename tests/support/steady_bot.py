@@ -13,7 +13,7 @@ def bot(turn):
     time.sleep(float(sys.argv[2]))
     return random.choice(turn.legal_moves)
 
-ninefold.run(bot, games_at_once=int(sys.argv[1]), ladders=sys.argv[3:])
+ninefold.run(bot, sys.argv[4], games_at_once=int(sys.argv[1]), ladders=sys.argv[3])
 """
 
 
@@ -31,9 +31,9 @@ class SteadyBot:
 
 
 @contextmanager
-def steady_bot(server, name, games_at_once=1, think_s=0.0, ladder="uttt"):
+def steady_bot(server, name, games_at_once=1, think_s=0.0, ladder="uttt", rules="uttt"):
     log = server.log.with_name(f"{name}.log")
-    command = [sys.executable, "-c", _SOURCE, str(games_at_once), str(think_s), ladder]
+    command = [sys.executable, "-c", _SOURCE, str(games_at_once), str(think_s), ladder, rules]
     environment = server.environment(server.add_bot(name))
     with log.open("w") as file, subprocess.Popen(command, env=environment, stderr=file) as process:
         try:

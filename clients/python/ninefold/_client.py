@@ -1,8 +1,9 @@
 """The blocking client for every service but play."""
 
 import secrets
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -12,12 +13,16 @@ from ninefold._endpoint import Endpoint, FilePath
 from ninefold._errors import ArenaError, bad_argument
 from ninefold.v1 import account_service_pb2 as accounts
 from ninefold.v1 import bot_service_pb2 as bots
+from ninefold.v1 import challenge_service_pb2 as challenges
 from ninefold.v1 import game_service_pb2 as games
 from ninefold.v1 import ladder_service_pb2 as ladders
+from ninefold.v1 import submission_service_pb2 as submissions
 from ninefold.v1 import watch_service_pb2 as watching
 
 DEADLINE_S = 30.0
 _LARGEST_PAGE = 1000
+_UPLOAD_PIECE = 512 * 1024
+_UPLOAD_DEADLINE_S = 900.0
 
 _Response = TypeVar("_Response")
 
@@ -63,6 +68,33 @@ class Client:
                 page_token=whole.next_page_token,
             )
             whole.standings.extend(page.standings)
+            whole.next_page_token = page.next_page_token
+        return whole
+
+    def get_rating_history(
+        self, bot: str, version: str = "", *, ladder: str = ""
+    ) -> ladders.GetRatingHistoryResponse:
+        """By default of the bot's newest rated version, on the ladder where it has played most."""
+        wanted = {"bot": bot, "label": version}
+        return self._call(ladders.GetRatingHistoryResponse, ladder=ladder, version=wanted)
+
+    def get_head_to_head(
+        self, bot: str, version: str = "", *, ladder: str = ""
+    ) -> ladders.GetHeadToHeadResponse:
+        """Every page in one message. The defaults are those of `get_rating_history`."""
+        wanted = {"bot": bot, "label": version}
+        whole = self._call(
+            ladders.GetHeadToHeadResponse, ladder=ladder, version=wanted, page_size=_LARGEST_PAGE
+        )
+        while whole.next_page_token:
+            page = self._call(
+                ladders.GetHeadToHeadResponse,
+                ladder=whole.ladder,
+                version=whole.version,
+                page_size=_LARGEST_PAGE,
+                page_token=whole.next_page_token,
+            )
+            whole.opponents.extend(page.opponents)
             whole.next_page_token = page.next_page_token
         return whole
 
@@ -123,6 +155,66 @@ class Client:
 
     def retire_bot(self, name: str) -> None:
         self._call(bots.RetireBotResponse, name=name)
+
+    def submit(
+        self,
+        bot: str,
+        file_name: str,
+        data: bytes,
+        *,
+        rules: Iterable[str] = (),
+        language: str = "",
+        dialect: str = "",
+        entry: str = "",
+    ) -> submissions.Submission:
+        """Uploads a source file, archive, executable or jar. `watch_submission` follows it."""
+        upload = {"bot": bot, "file_name": file_name, "size": len(data), "rules": list(rules)}
+        upload |= {"language": language, "dialect": dialect, "entry": entry}
+        call, first = self._prepare(
+            self._channel.stream_unary, submissions.SubmitResponse, {"upload": upload}
+        )
+        starts = range(0, len(data), _UPLOAD_PIECE)
+        pieces = (submissions.SubmitRequest(data=data[at : at + _UPLOAD_PIECE]) for at in starts)
+        with self._statuses_in_words():
+            answer: submissions.SubmitResponse = call(
+                chain([first], pieces), timeout=_UPLOAD_DEADLINE_S, metadata=self._endpoint.metadata
+            )
+        return answer.submission
+
+    def watch_submission(
+        self, submission_id: str
+    ) -> Generator[submissions.WatchSubmissionResponse]:
+        """Its log from the start, until it is ready or has failed."""
+        return self._stream(submissions.WatchSubmissionResponse, submission_id=submission_id)
+
+    def list_submissions(self, bot: str) -> Iterator[submissions.Submission]:
+        for page in self._pages(submissions.ListSubmissionsResponse, bot=bot):
+            yield from page.submissions
+
+    def use_submission(self, submission_id: str) -> submissions.Submission:
+        return self._call(submissions.UseSubmissionResponse, submission_id=submission_id).submission
+
+    def get_source(self, submission_id: str) -> bytes:
+        """A zip archive."""
+        pieces = self._stream(submissions.GetSourceResponse, submission_id=submission_id)
+        return b"".join(piece.data for piece in pieces)
+
+    def get_bot_log(self, bot: str, game_id: str) -> str:
+        return self._call(submissions.GetBotLogResponse, bot=bot, game_id=game_id).log
+
+    def challenge(
+        self,
+        bot: str,
+        opponent: str = "",
+        *,
+        ladder: str = "",
+        games: int = 0,
+        sprt: tuple[float, float] | None = None,
+    ) -> Generator[challenges.ChallengeResponse]:
+        """The match lasts as long as this is read. With no opponent, it meets its last version."""
+        bounds = sprt and {"elo0": sprt[0], "elo1": sprt[1]}
+        match = {"bot": bot, "opponent": opponent, "ladder": ladder, "games": games}
+        return self._stream(challenges.ChallengeResponse, sprt=bounds, **match)
 
     def _call(self, response: type[_Response], **fields: object) -> _Response:
         call, request = self._prepare(self._channel.unary_unary, response, fields)

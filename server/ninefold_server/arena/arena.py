@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from ninefold_server.arena.access import Access
 from ninefold_server.arena.accounts import Accounts
 from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.challenges import Challenges
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.hosting.submissions import Submissions
+from ninefold_server.arena.hosting.uploads import Uploads
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.spectators import Spectators
@@ -17,8 +20,11 @@ class Arena:
     access: Access
     accounts: Accounts
     bots: Bots
+    challenges: Challenges
     floor: Floor
     ladders: Ladders
     lobby: Lobby
     log: GameLog
     spectators: Spectators
+    submissions: Submissions
+    uploads: Uploads

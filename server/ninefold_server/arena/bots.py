@@ -69,6 +69,13 @@ class Bots:
             bot = self.managed(caller, name, "retire a bot")
             await self._registry.save(replace(bot, token_hash=None, retired=True))
 
+    def own_or_new(self, account: Account, name: str, action: str) -> Bot:
+        """A bot that the account manages, or one for it that is not stored yet."""
+        if name_key(name) in self._registry.bots:
+            return self.managed(account, name, action)
+        self._require_room(account)
+        return Bot(name=checked_name(name, "a bot"), account_id=account.id, token_hash=None)
+
     def managed(self, caller: Caller, name: str, action: str) -> Bot:
         """The bot, if the caller is its owner or an organiser."""
         require_account(caller, action)
@@ -83,7 +90,7 @@ class Bots:
 
     def _summary(self, bot: Bot, owner: str) -> BotSummary:
         newest = self._registry.newest_versions.get(bot.id)
-        return BotSummary(bot, owner, self._lobby.connected_instances(bot), newest)
+        return BotSummary(bot, owner, len(self._lobby.connected(bot)), newest)
 
     def _require_room(self, owner: Account) -> None:
         limits = self._limits

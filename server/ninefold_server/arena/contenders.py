@@ -1,28 +1,32 @@
-"""Versions that are present to play on ladders: what the matchmaker needs of each kind."""
+"""Versions that are present to play: what the arena needs of each kind."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from zlib import crc32
 
-from ninefold.rules import Seat
+from ninefold.rules import Rules, Seat
 from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.strikes import Strikes
+from ninefold_server.arena.venue import Venue
 from ninefold_server.model.errors import StateError
-from ninefold_server.model.game import GameRecord, GameSetup, Reason, Version
+from ninefold_server.model.game import GameRecord, Version
 from ninefold_server.players.grpc.instance import Instance
 from ninefold_server.players.grpc.player import GrpcPlayer
 from ninefold_server.players.house import HouseBot, HousePlayer
 from ninefold_server.referee.player import Player
 from ninefold_server.sandbox.workers import Workers
 
-NO_SHOWS_TO_BENCH = 3
 HOUSE_PAIRS_A_WORKER = 8
 
 
 class Slots:
-    """How many pairs may be played at once."""
+    """How many games may be played at once. Contenders that share processors share these."""
 
     def __init__(self, count: float) -> None:
         self.count = count
         self.taken = 0
+        """By those who play, and by claims that wait to."""
+        self.playing = 0
 
 
 class Contender(ABC):
@@ -44,25 +48,37 @@ class Contender(ABC):
         return False
 
     @property
+    def is_resting(self) -> bool:
+        """Whether it only accepts ladder games, and seeks none."""
+        return False
+
+    @property
     def is_free(self) -> bool:
         return self.slots.taken < self.slots.count and self.is_ready
 
     @abstractmethod
-    def player(self, ladder: Ladder, setup: GameSetup) -> Player: ...
+    def plays(self, rules: Rules) -> bool: ...
+
+    @abstractmethod
+    async def player(self, venue: Venue, seat: Seat) -> Player: ...
 
     def played(self, record: GameRecord, seat: Seat) -> None:  # noqa: B027 - optional
-        """Hears each of its results."""
+        """Hears each of its results on a ladder."""
 
 
 class HouseContender(Contender):
-    def __init__(self, bot: HouseBot, ladder: Ladder, workers: Workers, searching: Slots) -> None:
-        """All that search share one set of slots, as they share the workers."""
-        super().__init__(bot.version, [ladder], Slots(float("inf")) if bot.instant else searching)
+    def __init__(
+        self, bot: HouseBot, ladders: Sequence[Ladder], workers: Workers, searching: Slots
+    ) -> None:
+        super().__init__(bot.version, ladders, Slots(float("inf")) if bot.instant else searching)
         self._bot = bot
         self._workers = workers
 
-    def player(self, ladder: Ladder, setup: GameSetup) -> Player:
-        return HousePlayer(self._bot, self._workers, int(setup.id, 16))
+    def plays(self, rules: Rules) -> bool:
+        return self._bot.plays(rules)
+
+    async def player(self, venue: Venue, seat: Seat) -> Player:
+        return HousePlayer(self._bot, self._workers, crc32(venue.setup.id.encode()))
 
 
 class RemoteContender(Contender):
@@ -70,34 +86,24 @@ class RemoteContender(Contender):
         super().__init__(instance.version, ladders, Slots(instance.games_at_once))
         self.instance = instance
         self.takes_openings = instance.hello.takes_openings
-        self._no_shows = 0
-        self._last_no_show = 0.0
+        self._strikes = Strikes()
 
     @property
     def is_ready(self) -> bool:
-        return self.instance.is_ready and self._no_shows < NO_SHOWS_TO_BENCH
+        return self.instance.is_ready and not self._strikes.benched_because
 
     @property
     def is_leaving(self) -> bool:
         return self.instance.draining or self.instance.dismissal is not None
 
-    def player(self, ladder: Ladder, setup: GameSetup) -> Player:
-        credit_ms = ladder.network_credit_ms
+    def plays(self, rules: Rules) -> bool:
+        return rules.id in self.instance.hello.rules
+
+    async def player(self, venue: Venue, seat: Seat) -> Player:
+        credit_ms = venue.network_credit_ms
         return GrpcPlayer(self.instance, is_remote=True, most_network_credit_ms=credit_ms)
 
     def played(self, record: GameRecord, seat: Seat) -> None:
-        if record.reason is Reason.NO_SHOW:
-            # Games that were under way together share one cause, and count as one.
-            if record.result.winner is not seat and record.started_at > self._last_no_show:
-                self._no_shows += 1
-                self._last_no_show = record.ended_at
-        elif len(record.moves) >= len(record.setup.opening) + 2:
-            self._no_shows = 0
-        if self._no_shows >= NO_SHOWS_TO_BENCH and not self.instance.games:
-            self.instance.dismiss(
-                StateError(
-                    f"benched: {NO_SHOWS_TO_BENCH} times in a row the bot never answered the first "
-                    "turn of a game. Make it read its stream and reply to each turn with that "
-                    "turn_id, then start it again"
-                )
-            )
+        self._strikes.note(record, seat)
+        if reason := self._strikes.benched_because:
+            self.instance.dismiss_after_games(StateError(f"{reason}. Then start it again"))

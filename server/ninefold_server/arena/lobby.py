@@ -42,13 +42,13 @@ class Lobby:
         self._settings = settings
         self._is_closed = False
         # By the bot's id, then by instance id.
-        self._instances: defaultdict[int, dict[str, Instance]] = defaultdict(dict)
+        self._instances: defaultdict[int, dict[str, RemoteContender]] = defaultdict(dict)
         self._expiries: dict[Instance, asyncio.TimerHandle] = {}
         hourly = settings.limits.new_versions_per_hour
         self._new_versions: defaultdict[int, Allowance] = defaultdict(
             lambda: Allowance(hourly, hourly / 3600)
         )
-        registry.on_bot_token_lost = self._end_streams
+        registry.bot_listeners.append(self._end_streams)
 
     def bot_for(self, token: str | None, address: str) -> str:
         return require_bot(self._access.identify(token, address)).name
@@ -63,33 +63,35 @@ class Lobby:
             self._holder(token)
         instances = self._instances[bot.id]
         if known := instances.get(hello.instance_id):
-            if known.hello == hello:
-                return known
-            known.dismiss(
+            if known.instance.hello == hello:
+                return known.instance
+            known.instance.dismiss(
                 ReplacedError("a stream with this instance id and another hello took over")
             )
-        granted = sum(each.games_at_once for each in instances.values() if each.stream)
+        granted = sum(each.instance.games_at_once for each in self.connected(bot))
         room = self._settings.limits.games_per_bot - granted
-        instances[hello.instance_id] = instance = Instance(
+        instance = Instance(
             version,
             hello,
             games_at_once=max(1, min(hello.games_at_once, room)),
             heartbeat_ms=self._settings.heartbeat,
             ladders=[ladder.name for ladder in ladders],
         )
-        contender = RemoteContender(instance, ladders)
+        instances[hello.instance_id] = contender = RemoteContender(instance, ladders)
         instance.on_change = lambda: self._changed(bot, contender)
         _log.info("%s (%s) joins %s", bot.name, version.label, ", ".join(instance.ladders))
         return instance
 
-    def connected_instances(self, bot: Bot) -> int:
-        return sum(each.stream is not None for each in self._instances.get(bot.id, {}).values())
+    def connected(self, bot: Bot) -> list[RemoteContender]:
+        """The newest version first."""
+        found = (each for each in self._instances.get(bot.id, {}).values() if each.instance.stream)
+        return sorted(found, key=lambda each: -self._registry.version_ids[each.version].id)
 
     def close(self) -> None:
         self._is_closed = True
         for instances in self._instances.values():
-            for instance in instances.values():
-                instance.dismiss(UnavailableError(_STOPPING))
+            for each in instances.values():
+                each.instance.dismiss(UnavailableError(_STOPPING))
 
     def _holder(self, token: str) -> Bot:
         if self._is_closed:
@@ -125,9 +127,11 @@ class Lobby:
     def _forget(self, bot: Bot, instance: Instance) -> None:
         del self._expiries[instance]
         instances = self._instances[bot.id]
-        if instances.get(instance.hello.instance_id) is instance:
+        known = instances.get(instance.hello.instance_id)
+        if known and known.instance is instance:
             del instances[instance.hello.instance_id]
 
-    def _end_streams(self, bot: Bot) -> None:
-        for instance in self._instances[bot.id].values():
-            instance.disconnect(TokenError(_TOKEN_LOST))
+    def _end_streams(self, before: Bot, bot: Bot) -> None:
+        if bot.token_hash != before.token_hash:
+            for each in self.connected(bot):
+                each.instance.disconnect(TokenError(_TOKEN_LOST))

@@ -1,19 +1,24 @@
-"""Keeps the ladders busy: gives each contender with a free slot its next pair of games."""
+"""Hands out slots: first to those who claim them, then to ladder pairs."""
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from ninefold.rules import Result
-from ninefold_server.arena.contenders import Contender
+from ninefold.rules import Result, Seat
+from ninefold_server.arena.contenders import Contender, Slots
 from ninefold_server.arena.floor import Floor, Outcome
 from ninefold_server.arena.opponents import Opponents, Pairing
 from ninefold_server.arena.pairs import play_pair
-from ninefold_server.model.game import Reason
+from ninefold_server.model.game import Purpose, Reason
+from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
 
 PATIENCE_S = 20.0
 """How long a contender waits for a busy opponent. Taking whoever is free would leave bots
 with one game at a time playing only the house."""
+HEAD_START_S = 120.0
+"""A provisional version queues as if it had waited this much longer: first, but not for ever."""
 BROKEN_REST_S = 1.0
 """After a game that a bot did not play out, so that a broken one cannot flood the log."""
 _RETRY_S = 1.0
@@ -37,8 +42,11 @@ class Matchmaker:
         self._loop = asyncio.get_running_loop()
         self._guests: set[Contender] = set()
         self._newcomers: set[Contender] = set()
-        # Longest waiting first.
-        self._seekers: dict[Contender, _Wish | None] = {}
+        # Guests that want a game, and since when.
+        self._seekers: dict[Contender, float] = {}
+        self._wishes: dict[Contender, _Wish] = {}
+        self._claims: dict[asyncio.Future[None], set[Slots]] = {}
+        self._running = 0
         self._pairs: set[asyncio.Task[None]] = set()
         self._next_round: asyncio.Handle | None = None
         self._retry: asyncio.Handle | None = None
@@ -50,23 +58,49 @@ class Matchmaker:
             self._guests.add(guest)
             self._newcomers.add(guest)
             self._opponents.add(guest)
-        self._seekers.setdefault(guest)
-        self._wake()
+        self._seek(guest)
 
     def withdraw(self, guest: Contender) -> None:
         if guest in self._guests:
             self._guests.remove(guest)
             self._newcomers.discard(guest)
             self._seekers.pop(guest, None)
+            self._wishes.pop(guest, None)
             self._opponents.remove(guest)
             self._wake()
 
+    @asynccontextmanager
+    async def claim(self, one: Contender, other: Contender) -> AsyncIterator[None]:
+        """Waits for a slot of each, ahead of the ladders, and holds them."""
+        slots, granted = {one.slots, other.slots}, self._loop.create_future()
+        self._claims[granted] = slots
+        _count(slots, taken=1)
+        self._wake()
+        try:
+            await asyncio.shield(granted)
+            yield
+        finally:
+            self._claims.pop(granted, None)
+            self._running -= granted.done()
+            _count(slots, taken=-1, playing=-granted.done())
+            self._seek(one)
+            self._seek(other)
+
     async def finish(self, timeout_s: float) -> None:
         """Once the floor is closed, waits for the last results to be announced."""
-        if self._pairs:
-            await asyncio.wait(self._pairs, timeout=timeout_s)
+        deadline = self._loop.time() + timeout_s
+        while self._floor.games and self._loop.time() < deadline:
+            await asyncio.sleep(0.01)
         for pair in self._pairs:
             pair.cancel()
+        await asyncio.gather(*self._pairs, return_exceptions=True)
+
+    def _seek(self, contender: Contender) -> None:
+        if contender in self._guests and contender not in self._seekers:
+            games = (ladder.rated_games_of(contender.version) for ladder in contender.ladders)
+            is_new = min(games, default=0) < PROVISIONAL_BELOW_GAMES
+            self._seekers[contender] = self._loop.time() - HEAD_START_S * is_new
+        self._wake()
 
     def _wake(self) -> None:
         if self._next_round is None:
@@ -74,19 +108,27 @@ class Matchmaker:
 
     def _round(self) -> None:
         self._next_round = None
-        now, started = self._loop.time(), 0
-        for seeker in list(self._seekers):
-            if len(self._pairs) >= self._floor.most_games:
+        before = self._running
+        most = min(self._floor.most_games, before + _STARTS_A_ROUND)
+        for granted, slots in list(self._claims.items()):
+            if self._running < most and all(each.playing < each.count for each in slots):
+                del self._claims[granted]
+                self._running += 1
+                _count(slots, playing=1)
+                granted.set_result(None)
+        now = self._loop.time()
+        for seeker in sorted(self._seekers, key=self._seekers.__getitem__):
+            if self._running >= most:
                 break
-            if not seeker.is_free:
+            if seeker.slots.taken >= seeker.slots.count:
+                continue
+            if seeker.is_resting or not seeker.is_ready:
                 del self._seekers[seeker]
             elif pairing := self._pairing_for(seeker, now):
                 self._start(seeker, pairing)
-                if (started := started + 1) == _STARTS_A_ROUND:
-                    break
-        if started:
+        if self._running > before:
             self._wake()
-        elif self._seekers and self._retry is None and not self._floor.is_closed:
+        elif (self._seekers or self._claims) and not (self._retry or self._floor.is_closed):
             # Patience and rests run out with no event to say so.
             self._retry = self._loop.call_later(_RETRY_S, self._try_again)
 
@@ -97,26 +139,29 @@ class Matchmaker:
     def _pairing_for(self, seeker: Contender, now: float) -> Pairing | None:
         """A pairing that can start now. One of its slots may be kept for a busy opponent."""
         may_wait = seeker not in self._newcomers
-        if wish := self._seekers[seeker]:
+        if wish := self._wishes.get(seeker):
             opponent, may_wait = wish.pairing.opponent, False
-            if opponent.is_free:
-                self._seekers[seeker] = None
-                return wish.pairing
-            if now >= wish.until or not opponent.is_ready:
-                self._seekers[seeker] = None
+            is_present = opponent.is_ready and opponent in self._guests
+            if is_present and opponent.is_free:
+                return self._wishes.pop(seeker).pairing
+            if now >= wish.until or not is_present:
+                del self._wishes[seeker]
             elif seeker.slots.count - seeker.slots.taken == 1:
                 return None
         pairing = self._opponents.choose(seeker, now, may_be_busy=may_wait)
         if pairing and not pairing.opponent.is_free:
-            self._seekers[seeker] = _Wish(pairing, now + PATIENCE_S)
+            self._wishes[seeker] = _Wish(pairing, now + PATIENCE_S)
             return self._pairing_for(seeker, now)
         return pairing
 
     def _start(self, seeker: Contender, pairing: Pairing) -> None:
+        self._running += 1
+        _count({seeker.slots, pairing.opponent.slots}, taken=1, playing=1)
         for contender in seeker, pairing.opponent:
-            contender.slots.taken += 1
             self._newcomers.discard(contender)
-        self._seekers[seeker] = self._seekers.pop(seeker)
+            self._seekers.pop(contender, None)
+            if contender.is_free:
+                self._seek(contender)
         pair = self._loop.create_task(self._play(seeker, pairing))
         self._pairs.add(pair)
         pair.add_done_callback(self._pairs.discard)
@@ -125,24 +170,36 @@ class Matchmaker:
         ladder, opponent = pairing
         outcomes: list[Outcome] = []
         try:
-            outcomes = await play_pair(self._floor, ladder, seeker, opponent)
+            async for outcome in play_pair(self._floor, ladder, seeker, opponent, Purpose.LADDER):
+                outcomes.append(outcome)
+                for contender in seeker, opponent:
+                    seat = Seat(outcome.record.setup.versions.index(contender.version))
+                    contender.played(outcome.record, seat)
         except Exception:
             _log.exception("a pair on the ladder %s failed", ladder.name)
+        self._running -= 1
         if outcomes:
             self._opponents.note_pair(ladder, outcomes, self._loop.time())
         if not self._floor.is_closed:
             ladder.refresh_ratings()
-        for contender in seeker, opponent:
-            if not outcomes or any(_broke(contender, outcome) for outcome in outcomes):
-                self._loop.call_later(BROKEN_REST_S, self._release, contender)
+        for slots in {seeker.slots, opponent.slots}:
+            users = [contender for contender in (seeker, opponent) if contender.slots is slots]
+            if outcomes and not any(_broke(user, each) for user in users for each in outcomes):
+                self._release(slots, users)
             else:
-                self._loop.call_soon(self._release, contender)
-
-    def _release(self, contender: Contender) -> None:
-        contender.slots.taken -= 1
-        if contender in self._guests:
-            self._seekers.setdefault(contender)
+                self._loop.call_later(BROKEN_REST_S, self._release, slots, users)
         self._wake()
+
+    def _release(self, slots: Slots, users: list[Contender]) -> None:
+        _count({slots}, taken=-1, playing=-1)
+        for contender in users:
+            self._seek(contender)
+
+
+def _count(slots: set[Slots], taken: int = 0, playing: int = 0) -> None:
+    for each in slots:
+        each.taken += taken
+        each.playing += playing
 
 
 def _broke(contender: Contender, outcome: Outcome) -> bool:

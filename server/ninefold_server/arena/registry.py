@@ -37,7 +37,8 @@ class Registry:
         """By the bot's id."""
         self.changing = asyncio.Lock()
         """Held from the checks before a change until it is saved."""
-        self.on_bot_token_lost: Callable[[Bot], None] = lambda bot: None
+        self.bot_listeners: list[Callable[[Bot, Bot], None]] = []
+        """Each hears a bot that has changed, as it was and as it is."""
 
     async def load(self) -> None:
         for holder in await self._database.read(ownership.read_holders):
@@ -94,8 +95,9 @@ class Registry:
             self._by_token_hash[holder.token_hash] = holder
         if before and before.token_hash and before.token_hash != holder.token_hash:
             del self._by_token_hash[before.token_hash]
-            if isinstance(holder, Bot):
-                self.on_bot_token_lost(holder)
+        if isinstance(before, Bot) and isinstance(holder, Bot):
+            for listener in self.bot_listeners:
+                listener(before, holder)
 
     def _keep_version(self, version: Version, ids: ownership.VersionIds) -> None:
         self.version_ids[version] = ids

@@ -19,6 +19,7 @@ from ninefold_server.model.clock import (
 from ninefold_server.model.errors import InputError
 from ninefold_server.model.ownership import checked_name, name_key
 from ninefold_server.players.house import HOUSE_BOTS, HouseBot, house_bot
+from ninefold_server.sandbox.settings import SandboxSettings
 from ninefold_server.wire.toml_files import Section, SettingError, read_toml
 
 LADDER_LIMIT = 200
@@ -98,10 +99,21 @@ class Limits(Section):
     streams_per_bot: Count = 256
     games: Count = 4096
     games_per_bot: Annotated[int, Field(strict=True, ge=1, le=4096)] = 1024
+    challenge_games_per_day: Count = 2000
     spectators: Count = 500
     exports: Count = 8
     calls_per_second: Count = 200
     failed_logins_per_minute: Count = 20
+
+
+class HostingSettings(Section, SandboxSettings):
+    enabled: bool = True
+    uploads_per_hour: Count = 60
+    storage_mb_per_account: Count = 1024
+    logs_mb: Count = 1024
+    log_days: Count = 14
+    rest_within_elo: Count = 25
+    rest_after_games: Count = 2000
 
 
 class Settings(Section):
@@ -109,6 +121,7 @@ class Settings(Section):
     heartbeat: Annotated[Milliseconds, Field(ge=50, le=60_000)] = 5000
     tls: TlsSettings | None = None
     limits: Limits = Limits()
+    hosting: HostingSettings = HostingSettings()
     ladder: tuple[LadderSettings, ...] = Field(default=(), max_length=LADDER_LIMIT)
 
     def ladders(self) -> tuple[LadderSettings, ...]:

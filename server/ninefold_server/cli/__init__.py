@@ -1,5 +1,6 @@
 """The `ninefold` command."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -20,6 +21,9 @@ Example: ninefold demo --games 20
 
 
 def main() -> None:
+    # A name that the terminal's encoding lacks is no reason to stop.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _application(sys.argv[1:2])(prog_name="ninefold")
     except (InputError, IllegalMoveError, UnknownRulesError) as error:

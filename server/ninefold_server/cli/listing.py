@@ -42,4 +42,6 @@ def holder_status(has_token: bool, retired: bool) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else ""
     return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)

@@ -42,3 +42,7 @@ BotFilter = Annotated[
     str, typer.Option("--bot", metavar="NAME", help="Only this bot's games.", show_default=False)
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
+AllowWeakLimits = Annotated[
+    bool,
+    typer.Option("--allow-weak-limits", help="Use the sandbox even where there are no cgroups."),
+]

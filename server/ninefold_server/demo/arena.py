@@ -19,7 +19,11 @@ from ninefold_server.model.errors import NinefoldError
 
 _BOTS = {"dice": "random", "magpie": "greedy", "scout": "search-1", "owl": "search-2"}
 _SETTINGS = Settings.model_validate(
-    {"listen": "127.0.0.1:0", "ladder": [{"rules": "uttt", "clock": "5s", "house": "greedy"}]}
+    {
+        "listen": "127.0.0.1:0",
+        "hosting": {"enabled": False},
+        "ladder": [{"rules": "uttt", "clock": "5s", "house": "greedy"}],
+    }
 )
 
 

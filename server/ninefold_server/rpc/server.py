@@ -16,12 +16,22 @@ from ninefold_server.model.errors import InputError, StateError
 from ninefold_server.players.grpc import servicer
 from ninefold_server.rpc.accounts import AccountService
 from ninefold_server.rpc.bots import BotService
+from ninefold_server.rpc.challenges import ChallengeService
 from ninefold_server.rpc.games import GameService
 from ninefold_server.rpc.ladders import LadderService
+from ninefold_server.rpc.submissions import SubmissionService
 from ninefold_server.rpc.watch import WatchService
 from ninefold_server.wire.calls import new_server
 
-_SERVICES = (AccountService, BotService, GameService, LadderService, WatchService)
+_SERVICES = (
+    AccountService,
+    BotService,
+    ChallengeService,
+    GameService,
+    LadderService,
+    SubmissionService,
+    WatchService,
+)
 _GRACE_S = 0.5
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any, ClassVar
 
@@ -11,7 +11,6 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from ninefold_server.arena.access import Caller
 from ninefold_server.arena.arena import Arena
 from ninefold_server.model.errors import InputError, LimitError, NinefoldError
 from ninefold_server.wire import calls
@@ -36,33 +35,39 @@ class Service:
         server.add_generic_rpc_handlers([generic])
 
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
-        def arguments(data: bytes, context: calls.Context) -> tuple[Caller, Message]:
-            token, address = calls.bearer_token(context), calls.peer_address(context)
-            caller = self.arena.access.admit_call(token, address)
+        def parse(data: bytes) -> Message:
             try:
-                return caller, GetMessageClass(method.input_type).FromString(data)
+                return GetMessageClass(method.input_type).FromString(data)
             except DecodeError:
                 raise InputError(f"the request is not a {method.input_type.full_name}") from None
 
-        async def unary(data: bytes, context: calls.Context) -> bytes:
-            answer: Callable[..., Awaitable[Message]] = getattr(self, method.name)
+        def begin(sent: Any, context: calls.Context) -> Any:
+            token, address = calls.bearer_token(context), calls.peer_address(context)
+            caller = self.arena.access.admit_call(token, address)
+            request = (
+                (parse(data) async for data in sent) if method.client_streaming else parse(sent)
+            )
+            return getattr(self, method.name)(caller, request)
+
+        async def one_answer(sent: Any, context: calls.Context) -> bytes:
             with _statuses(context):
                 # A caller who hangs up must not leave a change half made.
-                work = asyncio.ensure_future(answer(*arguments(data, context)))
+                work: asyncio.Future[Message] = asyncio.ensure_future(begin(sent, context))
                 work.add_done_callback(_retrieve)
                 return (await asyncio.shield(work)).SerializeToString()
             return b""
 
-        async def streaming(data: bytes, context: calls.Context) -> None:
-            answers: Callable[..., AsyncGenerator[Message]] = getattr(self, method.name)
+        async def many_answers(sent: bytes, context: calls.Context) -> None:
             with _statuses(context):
-                async with aclosing(answers(*arguments(data, context))) as responses:
+                async with aclosing(begin(sent, context)) as responses:
                     async for response in responses:
                         await _write(context, response)
 
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(streaming)
-        return grpc.unary_unary_rpc_method_handler(unary)
+            return grpc.unary_stream_rpc_method_handler(many_answers)
+        if method.client_streaming:
+            return grpc.stream_unary_rpc_method_handler(one_answer)
+        return grpc.unary_unary_rpc_method_handler(one_answer)
 
 
 async def _write(context: calls.Context, response: Message) -> None:

@@ -51,7 +51,6 @@ class Workers:
 def _settle_in(niceness: int) -> None:
     # Ctrl-C reaches the whole process group, but the parent decides when work stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.nice(niceness)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

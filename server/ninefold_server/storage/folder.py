@@ -30,12 +30,18 @@ def claim_folder(folder: Path) -> Iterator[None]:
         os.close(lock)
 
 
-def write_secret(path: Path, text: str) -> None:
-    """Replaces the file whole or not at all, with mode 0600."""
+def write_private(path: Path, data: bytes) -> None:
+    """Replaces the file whole or not at all, with mode 0600, and waits until it is on disk."""
+    path.parent.mkdir(mode=0o700, exist_ok=True)
     draft = path.with_name(path.name + ".new")
     draft.unlink(missing_ok=True)
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(text)
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

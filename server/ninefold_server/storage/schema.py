@@ -121,3 +121,23 @@ rulings = Table(
     Column("created_at", BigInteger, nullable=False),
     UniqueConstraint("game_serial", "kind"),
 )
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("version_id", Integer, ForeignKey("versions.id"), nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("entry", Text, nullable=False),
+    Column("dialect", Text, nullable=False),
+    Column("asked_rules", Text, nullable=False),
+    Column("chosen_at", BigInteger, nullable=False),
+    Column("source_bytes", BigInteger, nullable=False),
+    Column("build_bytes", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("rules", Text, nullable=False),
+    Column("takes_openings", Boolean, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("log", Text, nullable=False),
+)

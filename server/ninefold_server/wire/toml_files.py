@@ -83,6 +83,7 @@ def read_toml(path: Path, model: type[_Model]) -> _Model:
 
 _MESSAGES = {
     "missing": "it must be given",
+    "extra_forbidden": "there is no such setting",
     "model_type": "it must be a table of settings",
     "tuple_type": "it must be a list; a list of tables has [[double brackets]]",
 }

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -6,11 +8,17 @@ from ninefold_server.cli.listing import holder_status, print_rows, print_token
 from ninefold_server.cli.options import WITH_SERVER, Json, Name
 from ninefold_server.cli.output import err
 from ninefold_server.cli.remote import with_client
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.text import printable
 
 if TYPE_CHECKING:
     from ninefold import Client
 
 PANEL = WITH_SERVER
+
+_Version = Annotated[
+    str | None, typer.Argument(metavar="[VERSION]", help="By default the last one chosen.")
+]
 
 command = typer.Typer(help="Manage bots.\n\nExample: ninefold bot add ada", no_args_is_help=True)
 
@@ -40,14 +48,16 @@ def list_bots(client: "Client", as_json: Json = False) -> None:
 
     Example: ninefold bot list --json
     """
-    from ninefold.v1.game_pb2 import BOT_KIND_HOUSE
+    from ninefold.v1.game_pb2 import BOT_KIND_HOSTED, BOT_KIND_HOUSE
 
+    # These play without a token.
+    kinds = {BOT_KIND_HOUSE: "house", BOT_KIND_HOSTED: "hosted"}
     rows = [
         {
             "name": bot.name,
             "owner": bot.owner or None,
-            "status": "house"
-            if bot.newest_version.kind == BOT_KIND_HOUSE
+            "status": kinds[bot.newest_version.kind]
+            if bot.newest_version.kind in kinds and not bot.retired
             else holder_status(bot.has_token, bot.retired),
             "version": bot.newest_version.label or None,
             "instances": bot.instances,
@@ -87,3 +97,83 @@ def retire(client: "Client", name: Name) -> None:
     """
     client.retire_bot(name)
     err.print("The bot is retired.")
+
+
+@command.command("versions")
+@with_client
+def versions(client: "Client", name: Name, as_json: Json = False) -> None:
+    """List a bot's hosted versions.
+
+    Example: ninefold bot versions ada
+    """
+    from ninefold_server.cli.submission_views import submission_to_json
+
+    rows = [submission_to_json(each) for each in client.list_submissions(name)]
+    print_rows(rows, as_json, "No hosted versions; `ninefold submit` adds one.")
+
+
+@command.command("use")
+@with_client
+def use(
+    client: "Client", name: Name, version: Annotated[str, typer.Argument(metavar="VERSION")]
+) -> None:
+    """Go back to a hosted version, with its rating. It also ends a benching.
+
+    Example: ninefold bot use ada 3f9a
+    """
+    from ninefold_server.cli.submission_views import find_submission
+
+    chosen = client.use_submission(find_submission(client, name, version).id).version
+    err.print(f"{chosen.bot} plays as {chosen.label}.")
+
+
+@command.command("source")
+@with_client
+def source(
+    client: "Client",
+    name: Name,
+    version: _Version = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default NAME-VERSION.zip.")
+    ] = None,
+) -> None:
+    """Download a hosted version's files as a zip. It replaces no file.
+
+    Example: ninefold bot source ada --out ada.zip
+    """
+    from ninefold_server.cli.submission_views import find_submission
+
+    submission = find_submission(client, name, version)
+    path = out or Path(Path(f"{name}-{submission.version.label}.zip").name)
+    archive = client.get_source(submission.id)
+    try:
+        with path.open("xb") as file:
+            file.write(archive)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}; choose another --out") from None
+    print(path)
+
+
+@command.command("log")
+@with_client
+def log(
+    client: "Client",
+    name: Name,
+    version: _Version = None,
+    game: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show its stderr of this game instead.")
+    ] = None,
+) -> None:
+    """Show a hosted version's build log, or what it wrote to stderr in a game.
+
+    Example: ninefold bot log ada --game 5f2c9e01a7b34d68
+    """
+    from ninefold_server.cli.submission_views import find_submission
+
+    if game is None:
+        submission = find_submission(client, name, version)
+        texts: Iterable[str] = (news.log for news in client.watch_submission(submission.id))
+    else:
+        texts = [client.get_bot_log(name, game).replace("\r\n", "\n")]
+    for text in texts:
+        print(printable(text, lines=True), end="", flush=True)

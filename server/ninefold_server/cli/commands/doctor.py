@@ -1,7 +1,6 @@
-"""`ninefold doctor`"""
-
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +14,12 @@ if TYPE_CHECKING:
 PANEL = WITHOUT_SERVER
 
 
-def command(as_json: Json = False) -> None:
+def command(
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The arena's settings, if it has any.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Show what this machine can host, and how to mend what it cannot.
 
     It exits with 1 if no bot can be hosted. Run it as the user that runs the arena.
@@ -24,10 +28,10 @@ def command(as_json: Json = False) -> None:
     """
     import asyncio
 
+    from ninefold_server.arena.settings import Settings, read_settings
     from ninefold_server.sandbox.diagnosis import diagnose
-    from ninefold_server.sandbox.settings import SandboxSettings
 
-    diagnosis = asyncio.run(diagnose(SandboxSettings()))
+    diagnosis = asyncio.run(diagnose((read_settings(config) if config else Settings()).hosting))
     if as_json:
         print_json(asdict(diagnosis))
     else:

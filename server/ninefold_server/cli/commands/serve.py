@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ninefold_server.cli.options import WITH_SERVER
+from ninefold_server.cli.options import WITH_SERVER, AllowWeakLimits
 
 PANEL = WITH_SERVER
 
@@ -24,6 +24,7 @@ def command(
     insecure: Annotated[
         bool, typer.Option("--insecure", help="Allow listening beyond loopback without TLS.")
     ] = False,
+    allow_weak_limits: AllowWeakLimits = False,
     new_organiser_token: Annotated[
         bool,
         typer.Option("--new-organiser-token", help="Replace DIR/organiser.token, if it was lost."),
@@ -43,6 +44,9 @@ def command(
     settings = read_settings(config) if config else Settings()
     if listen is not None:
         settings = settings.model_copy(update={"listen": str(parse_address(listen))})
+    if allow_weak_limits:
+        hosting = settings.hosting.model_copy(update={"allow_weak_limits": True})
+        settings = settings.model_copy(update={"hosting": hosting})
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("ninefold_server").setLevel(logging.INFO)
 

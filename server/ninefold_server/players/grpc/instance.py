@@ -46,6 +46,7 @@ class Instance:
         self.draining = False
         self.dismissal: NinefoldError | None = None
         self.open_turns: dict[str, GrpcPlayer] = {}
+        self._last_status: NinefoldError | None = None
         self._players: dict[GrpcPlayer, None] = {}
         self._overdue: dict[str, asyncio.TimerHandle] = {}
         self._missed_results: deque[bytes] = deque(maxlen=games_at_once)
@@ -103,6 +104,10 @@ class Instance:
         """Ends its stream, and refuses later ones, with `status`."""
         self.dismissal = status
         self.disconnect(status)
+
+    def dismiss_after_games(self, status: NinefoldError) -> None:
+        self.draining, self._last_status = True, status
+        self._changed()
 
     def receive(self, request: play_pb2.PlayRequest) -> int:
         """Acts on a message. Returns how many of its replies were rejected."""
@@ -169,7 +174,8 @@ class Instance:
 
     def _changed(self) -> None:
         if self.draining and not self._players:
-            self._close(None)
+            self.dismissal = self.dismissal or self._last_status
+            self._close(self._last_status)
         self.on_change()
 
     def _close(self, status: NinefoldError | None) -> None:

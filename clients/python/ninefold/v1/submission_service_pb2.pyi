@@ -1,0 +1,147 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from ninefold.v1 import game_pb2 as _game_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class SubmissionStatus(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SUBMISSION_STATUS_UNSPECIFIED: _ClassVar[SubmissionStatus]
+    SUBMISSION_STATUS_PENDING: _ClassVar[SubmissionStatus]
+    SUBMISSION_STATUS_READY: _ClassVar[SubmissionStatus]
+    SUBMISSION_STATUS_FAILED: _ClassVar[SubmissionStatus]
+SUBMISSION_STATUS_UNSPECIFIED: SubmissionStatus
+SUBMISSION_STATUS_PENDING: SubmissionStatus
+SUBMISSION_STATUS_READY: SubmissionStatus
+SUBMISSION_STATUS_FAILED: SubmissionStatus
+
+class Submission(_message.Message):
+    __slots__ = ("id", "version", "status", "language", "dialect", "rules", "problem", "playing", "choose_time")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    DIALECT_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    PROBLEM_FIELD_NUMBER: _ClassVar[int]
+    PLAYING_FIELD_NUMBER: _ClassVar[int]
+    CHOOSE_TIME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    version: _game_pb2.BotVersion
+    status: SubmissionStatus
+    language: str
+    dialect: str
+    rules: _containers.RepeatedScalarFieldContainer[str]
+    problem: str
+    playing: bool
+    choose_time: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[str] = ..., version: _Optional[_Union[_game_pb2.BotVersion, _Mapping]] = ..., status: _Optional[_Union[SubmissionStatus, str]] = ..., language: _Optional[str] = ..., dialect: _Optional[str] = ..., rules: _Optional[_Iterable[str]] = ..., problem: _Optional[str] = ..., playing: _Optional[bool] = ..., choose_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class Upload(_message.Message):
+    __slots__ = ("bot", "file_name", "rules", "language", "dialect", "entry", "size")
+    BOT_FIELD_NUMBER: _ClassVar[int]
+    FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    DIALECT_FIELD_NUMBER: _ClassVar[int]
+    ENTRY_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    bot: str
+    file_name: str
+    rules: _containers.RepeatedScalarFieldContainer[str]
+    language: str
+    dialect: str
+    entry: str
+    size: int
+    def __init__(self, bot: _Optional[str] = ..., file_name: _Optional[str] = ..., rules: _Optional[_Iterable[str]] = ..., language: _Optional[str] = ..., dialect: _Optional[str] = ..., entry: _Optional[str] = ..., size: _Optional[int] = ...) -> None: ...
+
+class SubmitRequest(_message.Message):
+    __slots__ = ("upload", "data")
+    UPLOAD_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    upload: Upload
+    data: bytes
+    def __init__(self, upload: _Optional[_Union[Upload, _Mapping]] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class SubmitResponse(_message.Message):
+    __slots__ = ("submission",)
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    submission: Submission
+    def __init__(self, submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
+
+class WatchSubmissionRequest(_message.Message):
+    __slots__ = ("submission_id",)
+    SUBMISSION_ID_FIELD_NUMBER: _ClassVar[int]
+    submission_id: str
+    def __init__(self, submission_id: _Optional[str] = ...) -> None: ...
+
+class WatchSubmissionResponse(_message.Message):
+    __slots__ = ("log", "submission")
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    log: str
+    submission: Submission
+    def __init__(self, log: _Optional[str] = ..., submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
+
+class ListSubmissionsRequest(_message.Message):
+    __slots__ = ("bot", "page_size", "page_token")
+    BOT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    bot: str
+    page_size: int
+    page_token: str
+    def __init__(self, bot: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListSubmissionsResponse(_message.Message):
+    __slots__ = ("submissions", "next_page_token")
+    SUBMISSIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    submissions: _containers.RepeatedCompositeFieldContainer[Submission]
+    next_page_token: str
+    def __init__(self, submissions: _Optional[_Iterable[_Union[Submission, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class UseSubmissionRequest(_message.Message):
+    __slots__ = ("submission_id",)
+    SUBMISSION_ID_FIELD_NUMBER: _ClassVar[int]
+    submission_id: str
+    def __init__(self, submission_id: _Optional[str] = ...) -> None: ...
+
+class UseSubmissionResponse(_message.Message):
+    __slots__ = ("submission",)
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    submission: Submission
+    def __init__(self, submission: _Optional[_Union[Submission, _Mapping]] = ...) -> None: ...
+
+class GetSourceRequest(_message.Message):
+    __slots__ = ("submission_id",)
+    SUBMISSION_ID_FIELD_NUMBER: _ClassVar[int]
+    submission_id: str
+    def __init__(self, submission_id: _Optional[str] = ...) -> None: ...
+
+class GetSourceResponse(_message.Message):
+    __slots__ = ("data",)
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+
+class GetBotLogRequest(_message.Message):
+    __slots__ = ("bot", "game_id")
+    BOT_FIELD_NUMBER: _ClassVar[int]
+    GAME_ID_FIELD_NUMBER: _ClassVar[int]
+    bot: str
+    game_id: str
+    def __init__(self, bot: _Optional[str] = ..., game_id: _Optional[str] = ...) -> None: ...
+
+class GetBotLogResponse(_message.Message):
+    __slots__ = ("log",)
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    log: str
+    def __init__(self, log: _Optional[str] = ...) -> None: ...

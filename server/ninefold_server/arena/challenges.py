@@ -1,0 +1,154 @@
+"""Matches that an author asks for: against any bot, or against the last version."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ninefold.rules import Result
+from ninefold_server.arena.access import Caller, is_organiser, require_account
+from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.contenders import Contender
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.ladders import Ladders
+from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.arena.pairs import play_pair
+from ninefold_server.arena.presence import Presence
+from ninefold_server.arena.registry import Registry
+from ninefold_server.matches.score import Score
+from ninefold_server.matches.verdict import verdict_of
+from ninefold_server.model.allowance import Allowance
+from ninefold_server.model.errors import InputError, LimitError, StateError
+from ninefold_server.model.game import GameRecord, Purpose, Version
+from ninefold_server.model.ownership import Account, Bot
+from ninefold_server.rating.sprt import Decision, Sprt
+
+
+@dataclass(frozen=True, slots=True)
+class Challenge:
+    bot: str
+    opponent: str
+    """Empty for the bot's own version before its newest."""
+    ladder: str
+    games: int
+    sprt: Sprt | None
+
+
+class ChallengeNews(NamedTuple):
+    versions: tuple[Version, Version]
+    score: Score
+    record: GameRecord | None = None
+    verdict: str = ""
+    """In the last news alone."""
+
+
+class Challenges:
+    def __init__(
+        self,
+        registry: Registry,
+        bots: Bots,
+        presence: Presence,
+        ladders: Ladders,
+        matchmaker: Matchmaker,
+        floor: Floor,
+        games_per_day: int,
+    ) -> None:
+        self._registry = registry
+        self._bots = bots
+        self._presence = presence
+        self._ladders = ladders
+        self._matchmaker = matchmaker
+        self._floor = floor
+        self._games_per_day = games_per_day
+        self._quotas: defaultdict[int, Allowance] = defaultdict(
+            lambda: Allowance(games_per_day, games_per_day / 86_400)
+        )
+        self._challenging: set[int] = set()
+
+    async def play(self, caller: Caller, challenge: Challenge) -> AsyncGenerator[ChallengeNews]:
+        account = require_account(caller, "challenge a bot")
+        bot = self._bots.managed(account, challenge.bot, "play a challenge with a bot")
+        if challenge.games < 0:
+            raise InputError(f"games is {challenge.games}; it must be 0 or more")
+        ladder, one, other = self._line_up(bot, challenge)
+        if account.id in self._challenging and not is_organiser(account):
+            raise LimitError(f"{account.name} has a challenge running; one at a time")
+        most = challenge.games or (self._games_per_day if challenge.sprt else 2)
+        news = ChallengeNews((one.version, other.version), Score())
+        self._challenging.add(account.id)
+        try:
+            yield news
+            score, cut_short = news.score, ""
+            while score.games < most and not cut_short and not _is_decided(challenge, score):
+                if self._take_pair(account):
+                    # A caller who hangs up does not spoil the pair that is being played.
+                    records = await asyncio.shield(self._play_pair(ladder, one, other))
+                    for record in records:
+                        # Challenges are unrated, so the score is kept as for a match.
+                        setup = replace(record.setup, purpose=Purpose.TEST, ladder="")
+                        score.add(score.games, replace(record, setup=setup))
+                        yield news._replace(record=record)
+                    cut_short = _why_stop(records, score)
+                elif score.games:
+                    cut_short = self._quota_words(account)
+                else:
+                    raise LimitError(self._quota_words(account))
+            names = (f"{version.bot} ({version.label})" for version in news.versions)
+            verdict = verdict_of(score, challenge.sprt, *names)
+            early = f" It ended early: {cut_short}." if cut_short and score.games < most else ""
+            yield news._replace(verdict=verdict + early)
+        finally:
+            self._challenging.discard(account.id)
+
+    def _line_up(self, bot: Bot, challenge: Challenge) -> tuple[Ladder, Contender, Contender]:
+        ladder = self._ladders.named(challenge.ladder) if challenge.ladder else None
+        own = self._present(bot, ladder)
+        ladder = ladder or next(iter(own[0].ladders), None)
+        if ladder is None:
+            raise InputError(f"{bot.name} is on no ladder; name one for its rule set and clock")
+        opponent = self._registry.bot(challenge.opponent or bot.name)
+        for other in self._present(opponent, ladder):
+            if other.version != own[0].version:
+                return ladder, own[0], other
+        raise StateError(
+            f"{bot.name} has no other version that can play {ladder.rules.id} now; "
+            "submit or connect one, or name an opponent"
+        )
+
+    def _present(self, bot: Bot, ladder: Ladder | None) -> list[Contender]:
+        if present := self._presence.of(bot, ladder.rules if ladder else None):
+            return present
+        what = f" {ladder.rules.id}" if ladder else ""
+        raise StateError(
+            f"{bot.name} cannot play{what} now: it is not connected, nor has it a hosted version"
+        )
+
+    def _take_pair(self, account: Account) -> bool:
+        return is_organiser(account) or self._quotas[account.id].take(time.monotonic(), 2)
+
+    def _quota_words(self, account: Account) -> str:
+        return (
+            f"{account.name} has used its {self._games_per_day} challenge games for the day, "
+            "which is limits.challenge_games_per_day"
+        )
+
+    async def _play_pair(
+        self, ladder: Ladder, one: Contender, other: Contender
+    ) -> list[GameRecord]:
+        async with self._matchmaker.claim(one, other):
+            games = play_pair(self._floor, ladder, one, other, Purpose.CHALLENGE)
+            return [outcome.record async for outcome in games]
+
+
+def _is_decided(challenge: Challenge, score: Score) -> bool:
+    sprt = challenge.sprt
+    return sprt is not None and sprt.decide(score.pairs) is not Decision.UNDECIDED
+
+
+def _why_stop(pair: list[GameRecord], score: Score) -> str:
+    if sum(record.result is not Result.VOID for record in pair) < 2:
+        return "a bot left, or the arena could not play its games"
+    return "the bots only repeat their games" if score.only_repeats_itself else ""

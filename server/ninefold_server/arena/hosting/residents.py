@@ -1,0 +1,126 @@
+"""Keeps each bot's chosen hosted version on the ladders."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ninefold.rules import Rules, Seat
+from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.ladders import Ladders
+from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.strikes import Strikes
+from ninefold_server.arena.venue import Venue
+from ninefold_server.model.game import GameRecord, Kind
+from ninefold_server.model.submission import Submission
+from ninefold_server.referee.player import Player
+
+_log = logging.getLogger(__name__)
+
+
+class HostedContender(Contender):
+    def __init__(
+        self,
+        submission: Submission,
+        site: Site,
+        cores: Slots,
+        ladders: Sequence[Ladder] = (),
+        on_benched: Callable[[Submission, str], None] | None = None,
+    ) -> None:
+        super().__init__(submission.version, ladders, cores)
+        self.submission = submission
+        self.takes_openings = submission.takes_openings
+        self._site = site
+        self._on_benched = on_benched
+        self._strikes = Strikes()
+
+    @property
+    def is_ready(self) -> bool:
+        return not self._strikes.benched_because
+
+    @property
+    def is_leaving(self) -> bool:
+        return not self.is_ready
+
+    @property
+    def is_resting(self) -> bool:
+        """A bot that always wins or loses never gets a tight rating, so games count too."""
+        settings = self._site.settings
+        return all(
+            ladder.half_width(self.version) <= settings.rest_within_elo
+            or ladder.rated_games_of(self.version) >= settings.rest_after_games
+            for ladder in self.ladders
+        )
+
+    def plays(self, rules: Rules) -> bool:
+        return rules.id in self.submission.rules
+
+    async def player(self, venue: Venue, seat: Seat) -> Player:
+        return await self._site.player(self.submission, venue, seat)
+
+    def played(self, record: GameRecord, seat: Seat) -> None:
+        was_ready = self.is_ready
+        self._strikes.note(record, seat)
+        if was_ready and not self.is_ready and self._on_benched:
+            self._on_benched(self.submission, self._strikes.benched_because)
+
+
+class Residents:
+    def __init__(
+        self, site: Site, shelf: Shelf, registry: Registry, ladders: Ladders, matchmaker: Matchmaker
+    ) -> None:
+        self._site = site
+        self._shelf = shelf
+        self._registry = registry
+        self._ladders = ladders
+        self._matchmaker = matchmaker
+        self._cores = Slots(len(site.sandbox.cores.numbers) if site.is_open else 0)
+        self._playing: dict[str, HostedContender] = {}
+        self._benchings: set[asyncio.Task[None]] = set()
+
+    def open(self) -> None:
+        self._shelf.listeners.append(lambda submission: self._refresh(submission.version.bot))
+        self._registry.bot_listeners.append(lambda _before, bot: self._refresh(bot.name))
+        for bot in self._shelf.bots():
+            self._refresh(bot)
+
+    def playing(self, bot: str) -> HostedContender | None:
+        return self._playing.get(bot)
+
+    def contender(self, submission: Submission) -> HostedContender | None:
+        """For games off the ladders, which any ready submission can play if hosting is on."""
+        if not self._site.is_open:
+            return None
+        return HostedContender(submission, self._site, self._cores, self._ladders_of(submission))
+
+    def _ladders_of(self, submission: Submission) -> list[Ladder]:
+        hosting = (ladder for ladder in self._ladders if Kind.HOSTED in ladder.admits)
+        return [ladder for ladder in hosting if ladder.rules.id in submission.rules]
+
+    def _refresh(self, bot: str) -> None:
+        chosen = next(iter(self._shelf.ready_of(bot)), None)
+        if chosen and (chosen.problem or self._registry.bot(bot).retired or not self._site.is_open):
+            chosen = None
+        before = self._playing.get(bot)
+        if before and before.submission != chosen:
+            self._matchmaker.withdraw(self._playing.pop(bot))
+        if chosen and bot not in self._playing:
+            ladders = self._ladders_of(chosen)
+            resident = HostedContender(chosen, self._site, self._cores, ladders, self._bench)
+            self._playing[bot] = resident
+            self._matchmaker.offer(resident)
+
+    def _bench(self, submission: Submission, reason: str) -> None:
+        async def save() -> None:
+            async with self._registry.changing:
+                if self._shelf.by_id[submission.id] == submission:
+                    cure = "Submit a mended version, or `ninefold bot use` this one again"
+                    await self._shelf.save(replace(submission, problem=f"{reason}. {cure}"))
+
+        _log.warning("%s is %s", submission.version.bot, reason)
+        self._benchings.add(task := asyncio.create_task(save()))
+        task.add_done_callback(self._benchings.discard)

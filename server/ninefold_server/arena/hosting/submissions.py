@@ -1,0 +1,86 @@
+"""What owners may read of their hosted versions, and which one plays."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+
+from ninefold.rules import Seat
+from ninefold_server.arena.access import Caller, require_account
+from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.game_log import GameLog
+from ninefold_server.arena.hosting.build_queue import BuildQueue
+from ninefold_server.arena.hosting.residents import Residents
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.registry import Registry
+from ninefold_server.model.errors import NotFoundError, StateError
+from ninefold_server.model.submission import Status, Submission
+from ninefold_server.storage.ownership import now_ms
+
+_PIECE_BYTES = 512 * 1024
+
+
+class Submissions:
+    def __init__(
+        self,
+        site: Site,
+        shelf: Shelf,
+        queue: BuildQueue,
+        residents: Residents,
+        registry: Registry,
+        bots: Bots,
+        games: GameLog,
+    ) -> None:
+        self._site = site
+        self._shelf = shelf
+        self._queue = queue
+        self._residents = residents
+        self._registry = registry
+        self._bots = bots
+        self._games = games
+
+    def of(self, caller: Caller, bot: str) -> list[Submission]:
+        return self._shelf.of(self._bots.managed(caller, bot, "list a bot's versions").name)
+
+    def is_playing(self, submission: Submission) -> bool:
+        resident = self._residents.playing(submission.version.bot)
+        return resident is not None and resident.submission.id == submission.id
+
+    def follow(self, caller: Caller, submission_id: str) -> AsyncGenerator[tuple[str, Submission]]:
+        return self._queue.follow(self._own(caller, submission_id, "read a build's log").id)
+
+    async def use(self, caller: Caller, submission_id: str) -> Submission:
+        async with self._registry.changing:
+            submission = self._own(caller, submission_id, "choose a bot's version")
+            bot, label = submission.version.bot, submission.version.label
+            if submission.status is not Status.READY:
+                raise StateError(f"{bot} ({label}) is {submission.status}; choose a ready version")
+            chosen_at = max(now_ms(), self._shelf.of(bot)[0].chosen_at + 1)
+            return await self._shelf.save(replace(submission, chosen_at=chosen_at, problem=""))
+
+    async def source(self, caller: Caller, submission_id: str) -> AsyncGenerator[bytes]:
+        submission = self._own(caller, submission_id, "download a bot's source")
+        with self._site.source_path(submission.digest).open("rb") as file:
+            while piece := await asyncio.to_thread(file.read, _PIECE_BYTES):
+                yield piece
+
+    async def game_log(self, caller: Caller, name: str, game_id: str) -> str:
+        bot = self._bots.managed(caller, name, "read a bot's logs")
+        setup = (await self._games.game(caller, game_id)).setup
+        seats = [seat for seat in Seat if setup.versions[seat].bot == bot.name]
+        logs = [await asyncio.to_thread(self._site.logs.read, setup.id, seat) for seat in seats]
+        if not any(logs):
+            raise NotFoundError(
+                f"there is no log of {bot.name} in game {setup.id}: it did not play there as a "
+                "hosted bot, or wrote nothing to stderr, or the log has expired"
+            )
+        # A replacement character is three bytes, and the answer must stay under gRPC's 4 MB.
+        return b"\n".join(filter(None, logs)).decode(errors="replace").replace("\ufffd", "?")
+
+    def _own(self, caller: Caller, submission_id: str, action: str) -> Submission:
+        require_account(caller, action)
+        submission = self._shelf.by_id.get(submission_id)
+        if submission is None:
+            raise NotFoundError(f"there is no submission {submission_id[:80]!r}")
+        self._bots.managed(caller, submission.version.bot, action)
+        return submission

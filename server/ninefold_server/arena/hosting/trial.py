@@ -1,0 +1,76 @@
+"""A new version's trial: a hidden, unrated game against house:random for each of its rule sets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ninefold.rules import Result, Rules, Seat, get_rules
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.house import House
+from ninefold_server.arena.ladders import Ladders
+from ninefold_server.arena.pairs import ATTEMPTS
+from ninefold_server.arena.venue import Venue
+from ninefold_server.model.bot_spec import Dialect
+from ninefold_server.model.clock import Clock, default_clock_name, parse_clock
+from ninefold_server.model.errors import NinefoldError, UnavailableError
+from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose
+from ninefold_server.model.submission import Submission
+from ninefold_server.players.local import LocalBot
+
+
+class Trials:
+    def __init__(self, site: Site, floor: Floor, ladders: Ladders, house: House) -> None:
+        self._site = site
+        self._floor = floor
+        self._ladders = [ladder for ladder in ladders if Kind.HOSTED in ladder.admits]
+        self._sparring = house.by_name["house:random"]
+
+    async def run(self, submission: Submission, say: Callable[[str], None]) -> Submission:
+        """With what the trial showed. Raises a NinefoldError that explains a failure."""
+        # Only the running program can tell what it plays. Any game's venue gives it a core.
+        async with self._venue(submission, get_rules("uttt"), 1) as venue:
+            bot = await self._site.start(submission, venue, private_log=False)
+            wanted = [get_rules(each) for each in submission.asked_rules] or self._default(bot)
+            if submission.dialect is not Dialect.GRPC:
+                wanted = wanted[: len(submission.asked_rules) or 1]
+            for rules in wanted:
+                bot.check_rules(rules)
+        for rules in wanted:
+            say(f"Trial game of {rules.id} against house:random, {self._clock(rules)}")
+            record = await self._play(submission, rules)
+            if record.reason.is_forfeit:
+                raise NinefoldError(
+                    f"it lost its trial game {record.setup.id} by {record.reason}.\n"
+                    + record.explanation
+                )
+            names = [ladder.name for ladder in self._ladders if ladder.rules is rules]
+            where = f"It plays on {', '.join(names)}" if names else "No ladder here takes it"
+            say(f"Played game {record.setup.id} with no forfeit. {where}.")
+        rule_ids = tuple(rules.id for rules in wanted)
+        return replace(submission, rules=rule_ids, takes_openings=bot.takes_openings)
+
+    def _default(self, bot: LocalBot) -> list[Rules]:
+        """Those of its rule sets that have a ladder, in its own order; else its first."""
+        offered = {ladder.rules.id for ladder in self._ladders}
+        return [get_rules(each) for each in [r for r in bot.rules if r in offered] or bot.rules[:1]]
+
+    def _clock(self, rules: Rules) -> Clock:
+        clocks = (ladder.clock for ladder in self._ladders if ladder.rules is rules)
+        return next(clocks, parse_clock(default_clock_name(rules.id)))
+
+    def _venue(self, submission: Submission, rules: Rules, attempt: int) -> Venue:
+        versions = submission.version, self._sparring.version
+        setup = GameSetup(rules, self._clock(rules), versions, Purpose.TRIAL)
+        return Venue(replace(setup, attempt=attempt, place="server", hidden=True), 0)
+
+    async def _play(self, submission: Submission, rules: Rules) -> GameRecord:
+        for attempt in range(1, ATTEMPTS + 1):
+            async with self._venue(submission, rules, attempt) as venue:
+                # The game is hidden, so its explanation may show the bot's stderr.
+                bot = await self._site.start(submission, venue, private_log=False)
+                player = await bot.player(rules, log=self._site.log_for(venue, Seat.FIRST))
+                opponent = await self._sparring.player(venue, Seat.SECOND)
+                record = (await self._floor.play(venue.setup, (player, opponent))).record
+            if record.result is not Result.VOID:
+                return record
+        raise UnavailableError(record.explanation)

@@ -1,0 +1,26 @@
+"""Which of a bot's versions can play just now, whatever their kind."""
+
+from ninefold.rules import Rules
+from ninefold_server.arena.contenders import Contender
+from ninefold_server.arena.hosting.residents import Residents
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.arena.house import House
+from ninefold_server.arena.lobby import Lobby
+from ninefold_server.model.ownership import Bot
+
+
+class Presence:
+    def __init__(self, house: House, lobby: Lobby, shelf: Shelf, residents: Residents) -> None:
+        self._house = house
+        self._lobby = lobby
+        self._shelf = shelf
+        self._residents = residents
+
+    def of(self, bot: Bot, rules: Rules | None = None) -> list[Contender]:
+        """Its connected instances, newest first, then its ready hosted versions, likewise."""
+        found: list[Contender | None] = [self._house.by_name.get(bot.name)]
+        if not bot.retired:
+            found += self._lobby.connected(bot)
+            found += map(self._residents.contender, self._shelf.ready_of(bot.name))
+        present = (each for each in found if each and not each.is_leaving)
+        return [each for each in present if rules is None or each.plays(rules)]

@@ -1,0 +1,49 @@
+"""Plays one game between two contenders of any kinds."""
+
+import asyncio
+
+from ninefold.rules import Seat
+from ninefold_server.arena.contenders import Contender
+from ninefold_server.arena.floor import Floor, Outcome
+from ninefold_server.arena.venue import Venue
+from ninefold_server.model.game import GameSetup
+from ninefold_server.players.grpc.instance import OVERDUE_WAIT_S
+from ninefold_server.referee.player import Player
+
+_READY_POLL_S = 0.05
+_READY_WAIT_S = OVERDUE_WAIT_S + 1
+
+
+async def play_between(
+    floor: Floor, setup: GameSetup, seated: tuple[Contender, Contender], network_credit_ms: int
+) -> Outcome | None:
+    """None, with nothing stored, if a contender is not there or the arena is stopping.
+
+    The caller holds a slot of each.
+    """
+    if not await _both_ready(floor, *seated):
+        return None
+    async with Venue(setup, network_credit_ms) as venue:
+        players: list[Player] = []
+        try:
+            for seat in Seat:
+                players.append(await seated[seat].player(venue, seat))
+            # Waiting for a core and starting a program take time, in which a remote bot may leave.
+            if not floor.is_closed and seated[0].is_ready and seated[1].is_ready:
+                playing, players = (players[0], players[1]), []
+                return await floor.play(setup, playing)
+        finally:
+            for player in players:
+                player.stop()
+    return None
+
+
+async def _both_ready(floor: Floor, first: Contender, second: Contender) -> bool:
+    """Waits a while for a bot that is reconnecting, or still thinking about a game it lost."""
+    for _ in range(round(_READY_WAIT_S / _READY_POLL_S)):
+        if floor.is_closed or first.is_leaving or second.is_leaving:
+            break
+        if first.is_ready and second.is_ready:
+            return True
+        await asyncio.sleep(_READY_POLL_S)
+    return False

@@ -1,0 +1,36 @@
+"""A hosted version, offered for some rule sets."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ninefold_server.model.bot_spec import Dialect
+from ninefold_server.model.game import Version
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    READY = "ready"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Submission:
+    id: str
+    version: Version
+    digest: str
+    """Of the content, language, entry and dialect. It names the source and the build on disk."""
+    language: str
+    entry: str
+    dialect: Dialect
+    asked_rules: tuple[str, ...]
+    """Empty if the choice was left to the arena."""
+    chosen_at: int
+    """Epoch milliseconds. Of a bot's ready submissions, the last one chosen plays."""
+    source_bytes: int
+    build_bytes: int = 0
+    status: Status = Status.PENDING
+    rules: tuple[str, ...] = ()
+    """Those that it played a trial game of."""
+    takes_openings: bool = False
+    problem: str = ""
+    """Why it failed; or, if it is ready, why it is benched."""

@@ -1,0 +1,85 @@
+"""SubmissionService."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from ninefold.v1 import submission_service_pb2 as pb
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.hosting.intake import Upload
+from ninefold_server.model.queries import PageRequest
+from ninefold_server.model.submission import Submission
+from ninefold_server.rpc.service import Service
+from ninefold_server.wire.messages import version_to_wire
+
+_LOG_PIECE = 200_000
+
+
+class SubmissionService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["SubmissionService"]
+
+    async def Submit(
+        self, caller: Caller, requests: AsyncIterator[pb.SubmitRequest]
+    ) -> pb.SubmitResponse:
+        first = await anext(requests, pb.SubmitRequest())
+
+        async def pieces() -> AsyncIterator[bytes]:
+            yield first.data
+            async for request in requests:
+                yield request.data
+
+        sent = first.upload
+        upload = Upload(
+            sent.bot, sent.file_name, tuple(sent.rules), sent.language, sent.dialect, sent.entry
+        )
+        submission = await self.arena.uploads.submit(caller, upload, sent.size, pieces())
+        return pb.SubmitResponse(submission=self._to_wire(submission))
+
+    async def WatchSubmission(
+        self, caller: Caller, request: pb.WatchSubmissionRequest
+    ) -> AsyncIterator[pb.WatchSubmissionResponse]:
+        async with aclosing(self.arena.submissions.follow(caller, request.submission_id)) as log:
+            async for text, submission in log:
+                for start in range(0, len(text) or 1, _LOG_PIECE):
+                    yield pb.WatchSubmissionResponse(
+                        log=text[start : start + _LOG_PIECE], submission=self._to_wire(submission)
+                    )
+
+    async def ListSubmissions(
+        self, caller: Caller, request: pb.ListSubmissionsRequest
+    ) -> pb.ListSubmissionsResponse:
+        submissions = self.arena.submissions.of(caller, request.bot)
+        page = PageRequest(request.page_size, request.page_token).of(submissions)
+        return pb.ListSubmissionsResponse(
+            submissions=map(self._to_wire, page.items), next_page_token=page.next_token
+        )
+
+    async def UseSubmission(
+        self, caller: Caller, request: pb.UseSubmissionRequest
+    ) -> pb.UseSubmissionResponse:
+        submission = await self.arena.submissions.use(caller, request.submission_id)
+        return pb.UseSubmissionResponse(submission=self._to_wire(submission))
+
+    async def GetSource(
+        self, caller: Caller, request: pb.GetSourceRequest
+    ) -> AsyncIterator[pb.GetSourceResponse]:
+        async with aclosing(self.arena.submissions.source(caller, request.submission_id)) as pieces:
+            async for piece in pieces:
+                yield pb.GetSourceResponse(data=piece)
+
+    async def GetBotLog(self, caller: Caller, request: pb.GetBotLogRequest) -> pb.GetBotLogResponse:
+        log = await self.arena.submissions.game_log(caller, request.bot, request.game_id)
+        return pb.GetBotLogResponse(log=log)
+
+    def _to_wire(self, submission: Submission) -> pb.Submission:
+        message = pb.Submission(
+            id=submission.id,
+            version=version_to_wire(submission.version),
+            status=f"SUBMISSION_STATUS_{submission.status.name}",
+            language=submission.language,
+            dialect=submission.dialect,
+            rules=submission.rules or submission.asked_rules,
+            problem=submission.problem,
+            playing=self.arena.submissions.is_playing(submission),
+        )
+        message.choose_time.FromMilliseconds(submission.chosen_at)
+        return message

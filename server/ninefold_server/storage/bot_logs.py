@@ -1,0 +1,70 @@
+"""What hosted bots wrote to stderr: a file for each seat of a game, expiring by age and size."""
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from ninefold.rules import Seat
+
+# Even a short log takes a block of the disk.
+_BLOCK_BYTES = 4096
+
+_log = logging.getLogger(__name__)
+
+
+class BotLogs:
+    """Its methods wait on the disk, and may be called from any thread."""
+
+    def __init__(
+        self, folder: Path, most_bytes: int, most_age_s: float, now: Callable[[], float] = time.time
+    ) -> None:
+        self._folder = folder
+        self._most_bytes, self._most_age_s, self._now = most_bytes, most_age_s, now
+        self._lock = threading.Lock()
+        self._files: deque[tuple[float, int, str]] | None = None
+        self._bytes = 0
+
+    def write(self, game_id: str, seat: Seat, data: bytes) -> None:
+        """A log that cannot be written costs nobody a game."""
+        name = _name(game_id, seat)
+        with self._lock:
+            try:
+                files = self._known_files()
+                (self._folder / name).write_bytes(data)
+                files.append((self._now(), len(data), name))
+                self._bytes += len(data) + _BLOCK_BYTES
+                self._expire()
+            except OSError as error:
+                _log.warning("the log %s was not kept: %s", name, error.strerror)
+
+    def read(self, game_id: str, seat: Seat) -> bytes | None:
+        with self._lock, suppress(FileNotFoundError):
+            self._expire()
+            return (self._folder / _name(game_id, seat)).read_bytes()
+        return None
+
+    def _expire(self) -> None:
+        files, oldest = self._known_files(), self._now() - self._most_age_s
+        while files and (self._bytes > self._most_bytes or files[0][0] < oldest):
+            _, size, name = files.popleft()
+            self._bytes -= size + _BLOCK_BYTES
+            (self._folder / name).unlink(missing_ok=True)
+
+    def _known_files(self) -> deque[tuple[float, int, str]]:
+        """Oldest first."""
+        if self._files is None:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with os.scandir(self._folder) as entries:
+                found = sorted((e.stat().st_mtime, e.stat().st_size, e.name) for e in entries)
+            self._files = deque(found)
+            self._bytes = sum(size + _BLOCK_BYTES for _, size, _ in found)
+        return self._files
+
+
+def _name(game_id: str, seat: Seat) -> str:
+    return f"{game_id}-{seat.mark}.log"

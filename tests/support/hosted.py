@@ -1,0 +1,26 @@
+"""Small bots to submit to a real server."""
+
+import asyncio
+from functools import cache
+
+from tests.support.sandbox import open_sandbox
+
+CHATTY_BOT = """\
+import random, sys
+while True:
+    input()
+    moves = [input() for _ in range(int(input()))]
+    print("thinking about", len(moves), "moves", file=sys.stderr)
+    print(random.choice(moves), flush=True)
+"""
+
+
+@cache
+def require_sandbox():
+    """Skips the test, with the reason, on a machine that cannot host."""
+
+    async def probe():
+        async with open_sandbox():
+            pass
+
+    asyncio.run(probe())
