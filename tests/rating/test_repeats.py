@@ -70,7 +70,8 @@ def test_only_a_fit_loads_numpy_and_a_small_one_loads_no_scipy():
 import sys, ninefold_server.rating.repeats, ninefold_server.rating.sprt
 import ninefold_server.cli.standings_table, ninefold_server.wire.records
 assert "numpy" not in sys.modules
-from ninefold_server.rating.standings import Version, standings
+from ninefold_server.model.game import Version
+from ninefold_server.rating.standings import standings
 assert standings({(Version("a"), Version("b")): [1, 2, 3]})
 assert "scipy" not in sys.modules
 """

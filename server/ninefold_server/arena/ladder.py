@@ -11,13 +11,16 @@ from ninefold.rules import get_rules
 from ninefold_server.arena.settings import LadderSettings
 from ninefold_server.model.errors import UnavailableError
 from ninefold_server.model.game import GameRecord, Kind, Version
-from ninefold_server.model.standing import TALLY_COLUMNS, Standing, Tally
+from ninefold_server.model.outlook import Outlook
+from ninefold_server.model.packed_tally import PackedTally, TallyRows
+from ninefold_server.model.standing import TALLY_COLUMNS, HeadToHead, Standing, Tally
 from ninefold_server.sandbox.workers import Workers
 from ninefold_server.storage.ladders import LadderTerms
 
 _REFIT_S = 2.0
-"""Pairing uses ratings up to this old."""
-_NO_GAMES = (0, 0, 0)
+"""Pairing uses ratings this old, and older where a fit takes long."""
+_FITTING_SHARE = 0.2
+"""Of the time, at most, goes to fits that only pairing wants."""
 
 _log = logging.getLogger(__name__)
 
@@ -41,44 +44,42 @@ class Ladder:
         credit = settings.network_credit if settings else None
         self.network_credit_ms = self.clock.default_network_credit_ms if credit is None else credit
         self.rated_games = sum(map(sum, tally.values()))
-        self.elo: dict[Version, float] = {}
+        self.games_taken_away = 0
+        self.active: Counter[Version] = Counter()
+        """How many contenders each version has here now."""
+        self.outlook = Outlook()
         """From the last fit."""
-        self._half_widths: dict[Version, float] = {}
-        self._games: Counter[Version] = Counter()
-        for versions, counts in tally.items():
-            for version in versions:
-                self._games[version] += sum(counts)
-        self._tally = tally
+        self._tally = PackedTally(tally)
         self._fitter = fitter
         self._standings: list[Standing] = []
         self._changes = 1 if tally else 0
         self._changes_fitted = 0
         self._fitting: asyncio.Task[bool] | None = None
-        self._fit_began = float("-inf")
+        self._refit_due = -math.inf
 
     def count(self, record: GameRecord, change: int = 1) -> None:
         """Adds a stored game that is new evidence, or with -1 takes one away."""
-        versions = record.setup.versions
-        # A fresh list, since a fit may be reading the old one.
-        counts = list(self._tally.pop(versions, _NO_GAMES))
-        counts[TALLY_COLUMNS[record.result]] += change
-        if any(counts):
-            self._tally[versions] = counts
+        self._tally.add(record.setup.versions, TALLY_COLUMNS[record.result], change)
         self.rated_games += change
-        for version in versions:
-            self._games[version] += change
+        self.games_taken_away += change < 0
         self._changes += 1
 
     def rated_games_of(self, version: Version) -> int:
-        return self._games[version]
+        return self._tally.games_of(version)
 
     def half_width(self, version: Version) -> float:
         """Of its 95% interval, by the last fit; infinite if it has none."""
-        return self._half_widths.get(version, math.inf)
+        return self.outlook.belief(version).half_width_elo
 
-    def games_between(self, one: Version, other: Version) -> int:
-        tally = self._tally
-        return sum(tally.get((one, other), _NO_GAMES)) + sum(tally.get((other, one), _NO_GAMES))
+    async def head_to_head(self, version: Version) -> list[HeadToHead]:
+        """The highest rated opponent first."""
+        standings = await self.standings()
+        own, rows = self.outlook.belief(version).strength, []
+        for row in standings:
+            if row.version != version and any(results := self._tally.results(version, row.version)):
+                lead = own - self.outlook.belief(row.version).strength
+                rows.append(HeadToHead(row.version, *results, (1 + math.tanh(lead / 2)) / 2))
+        return rows
 
     async def standings(self) -> list[Standing]:
         """They include every game counted before the call."""
@@ -90,30 +91,31 @@ class Ladder:
 
     def refresh_ratings(self) -> None:
         """Starts a fit, if one is due, and does not wait for it."""
-        if self._changes_fitted < self._changes and time.monotonic() > self._fit_began + _REFIT_S:
+        if self._changes_fitted < self._changes and time.monotonic() > self._refit_due:
             self._fit_task()
 
     def _fit_task(self) -> asyncio.Task[bool]:
         if self._fitting is None or self._fitting.done():
-            self._fit_began = time.monotonic()
             self._fitting = asyncio.create_task(self._fit())
         return self._fitting
 
     async def _fit(self) -> bool:
-        changes = self._changes
+        changes, began = self._changes, time.monotonic()
         try:
-            self._standings = await self._fitter.run(_fit, self._tally.copy())
+            self._standings, self.outlook = await self._fitter.run(
+                _assess, self._tally.snapshot(), list(self.active)
+            )
         except (BrokenProcessPool, OSError) as error:
             _log.error("the ratings of %s could not be fitted: %s", self.name, error)
             return False
-        self.elo = {standing.version: standing.elo for standing in self._standings}
-        self._half_widths = {row.version: (row.high - row.low) / 2 for row in self._standings}
+        finally:
+            self._refit_due = began + max(_REFIT_S, (time.monotonic() - began) / _FITTING_SHARE)
         self._changes_fitted = changes
         return True
 
 
-def _fit(tally: Tally) -> list[Standing]:
+def _assess(tally: TallyRows, active: list[Version]) -> tuple[list[Standing], Outlook]:
     # Imported in the worker, so that the server never loads numpy.
-    from ninefold_server.rating.standings import standings
+    from ninefold_server.rating.outlook import assess
 
-    return standings(tally)
+    return assess(tally, active)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from ninefold_server.arena.history import Histories
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.settings import LadderSettings
 from ninefold_server.model.errors import InputError, NotFoundError, StateError
-from ninefold_server.model.game import Kind
+from ninefold_server.model.game import Kind, Version
 from ninefold_server.model.hello import Hello
 from ninefold_server.model.ownership import name_key
 from ninefold_server.sandbox.workers import Workers
@@ -16,7 +17,9 @@ from ninefold_server.storage.ladders import LadderTerms, read_played_ladders, sa
 
 
 class Ladders:
-    def __init__(self, ladders: Sequence[Ladder]) -> None:
+    def __init__(self, ladders: Sequence[Ladder], registry: Registry, histories: Histories) -> None:
+        self.histories = histories
+        self._registry = registry
         self._by_key = {name_key(ladder.name): ladder for ladder in ladders}
 
     def __iter__(self) -> Iterator[Ladder]:
@@ -30,6 +33,34 @@ class Ladders:
 
     def busiest(self) -> Ladder:
         return max(self, key=lambda ladder: ladder.rated_games)
+
+    def rated_version(self, ladder_name: str, wanted: Version) -> tuple[Ladder, Version]:
+        """The newest version that fits, on that ladder or else where the bot has played most.
+
+        An empty label fits any, as does the kind LOCAL.
+        """
+        if not wanted.bot:
+            raise InputError("name a bot; see `ninefold standings`")
+        bot = self._registry.bot(wanted.bot).name
+        ids = self._registry.version_ids
+        own = [version for version in ids if version.bot == bot]
+        ladders = [self.named(ladder_name)] if ladder_name else list(self)
+        fitting = [
+            version
+            for version in own
+            if wanted.label in ("", version.label) and wanted.kind in (Kind.LOCAL, version.kind)
+        ]
+        ladder = max(ladders, key=lambda ladder: sum(map(ladder.rated_games_of, fitting)))
+        if rated := [version for version in fitting if ladder.rated_games_of(version)]:
+            return ladder, max(rated, key=lambda version: ids[version].id)
+        where = f"the ladder {ladder.name}" if ladder_name else "any ladder"
+        others = [v.label for v in own if any(each.rated_games_of(v) for each in ladders)]
+        if not others:
+            raise NotFoundError(f"{bot} has no rated games on {where} yet")
+        raise NotFoundError(
+            f"{bot} has no such version with rated games on {where}; "
+            f"choose from {', '.join(others[-10:])}"
+        )
 
     def for_hello(self, hello: Hello) -> list[Ladder]:
         """The ladders that a remote bot will play on."""
@@ -73,4 +104,4 @@ async def open_ladders(
         ladders.append(Ladder(name, terms[name], settings.get(name), tally, fitter))
         for bot in ladders[-1].house_bots:
             await registry.add_house_version(bot.version)
-    return Ladders(ladders)
+    return Ladders(ladders, registry, Histories(database, registry, fitter))

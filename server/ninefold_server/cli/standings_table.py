@@ -17,8 +17,9 @@ from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
 
 COLUMNS = (
     *("rank", "bot", "version", "elo", "low", "high", "games", "wins", "draws", "losses"),
-    *("provisional", "kind", "pool"),
+    *("provisional", "kind", "pool", "too_close_to_next"),
 )
+FIGURES = ("Elo ", "95%", "Games", "Won", "Drawn", "Lost")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -34,6 +35,8 @@ def standings_table(standings: Sequence[Standing], title: str) -> RenderableType
     if any(row.provisional for row in standings):
         note = f"? provisional: under {PROVISIONAL_BELOW_GAMES} rated games"
         parts.append(Text(note, style="dim"))
+    if any(row.too_close_to_next for row in standings):
+        parts.append(Text("~ too close to call against the one below", style="dim"))
     if len(pools) > 1:
         parts.append(Text("No games link the pools: do not compare their ratings.", style="dim"))
     return Group(*parts)
@@ -55,7 +58,21 @@ def standing_to_json(standing: Standing) -> dict[str, object]:
         "provisional": standing.provisional,
         "kind": standing.version.kind.value,
         "pool": standing.pool,
+        "too_close_to_next": standing.too_close_to_next,
     }
+
+
+def figures_of(standing: Standing) -> list[str]:
+    """The cells under FIGURES."""
+    return [
+        f"{round(standing.elo)}{'?' if standing.provisional else ' '}",
+        f"±{round((standing.high - standing.low) / 2)}",
+        *map(str, (standing.games, standing.wins, standing.draws, standing.losses)),
+    ]
+
+
+def plain_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
 def print_standings_csv(standings: Iterable[Standing]) -> None:
@@ -84,20 +101,18 @@ def _pool_table(rows: Sequence[Standing]) -> Table:
         else row.version.label
         for row in rows
     ]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("#", justify="right", no_wrap=True)
+    table = plain_table()
+    table.add_column(Text("# "), justify="right", no_wrap=True)
     # Only names fold when the terminal is narrow, so that no figure is ever cut.
     for heading in ("Bot", "Version") if any(versions) else ("Bot",):
         table.add_column(heading, overflow="fold")
-    for heading in ("Elo ", "95%", "Games", "Won", "Drawn", "Lost"):
+    for heading in FIGURES:
         table.add_column(Text(heading), justify="right", no_wrap=True)
     for row, version in zip(rows, versions, strict=True):
         names = [row.version.bot, version][: len(table.columns) - 7]
         table.add_row(
-            str(row.rank),
+            f"{row.rank}{'~' if row.too_close_to_next else ' '}",
             *(Text(printable(name)) for name in names),
-            f"{round(row.elo)}{'?' if row.provisional else ' '}",
-            f"±{round((row.high - row.low) / 2)}",
-            *map(str, (row.games, row.wins, row.draws, row.losses)),
+            *figures_of(row),
         )
     return table

@@ -1,10 +1,14 @@
 """A version's place among those that it is rated with."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from ninefold.rules import Result
 from ninefold_server.model.game import Version
+
+ELO_PER_LOGIT = 400 / math.log(10)
+RATING_PRIOR_ELO = 1000
 
 Tally: TypeAlias = dict[tuple[Version, Version], list[int]]
 """For each (first seat, second seat): the rated [first wins, draws, second wins]."""
@@ -26,3 +30,31 @@ class Standing:
     provisional: bool
     pool: int
     """From 1. No games link different pools, so their ratings cannot be compared."""
+    too_close_to_next: bool = False
+    """Whether the 95% interval of its lead over the next in its pool includes 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class RatingPoint:
+    time: float
+    """When the last game that is counted ended, in seconds since the epoch."""
+    standing: Standing
+
+
+@dataclass(frozen=True, slots=True)
+class HeadToHead:
+    """A version's rated games against one opponent, in both seats."""
+
+    opponent: Version
+    wins: int
+    draws: int
+    losses: int
+    expected_score: float
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def score(self) -> float:
+        return (self.wins + self.draws / 2) / self.games

@@ -1,13 +1,57 @@
-"""How much a ladder gains from another pair of games between two versions."""
+"""Which opponent would teach a ladder most."""
 
-_LONG_RANGE = 0.03
+import math
+from collections.abc import Callable, Sequence
+from random import Random
+
+from ninefold_server.model.game import Version
+from ninefold_server.model.outlook import Belief, Outlook
+
+LONG_RANGE_SHARE = 0.05
+"""Of pairs whose opponent is drawn by lot, which links the ends and checks the fit."""
+_PRECISION_A_GAME = 0.2
 _LONGEST_REST_S = 600.0
 
 
-def opponent_weight(elo_gap: float, games_together: int) -> float:
-    """Highest for equals who have seldom met, and never 0, so that the ends stay linked."""
-    expected = 1 / (1 + 10 ** (min(abs(elo_gap), 4000) / 400))
-    return float((expected * (1 - expected) + _LONG_RANGE) / (4 + games_together))
+def choose_opponent(
+    outlook: Outlook,
+    seeker: Version,
+    candidates: Sequence[Version],
+    games_begun: Callable[[Version], int],
+    rng: Random,
+) -> int:
+    """The place of one of the candidates. Of equal ones, it is the first."""
+    if rng.random() < LONG_RANGE_SHARE:
+        return rng.randrange(len(candidates))
+    own, begun = outlook.belief(seeker), games_begun(seeker)
+    gains = [
+        information_gain(outlook, own, begun, outlook.belief(other), games_begun(other))
+        for other in candidates
+    ]
+    return gains.index(max(gains))
+
+
+def information_gain(
+    outlook: Outlook, one: Belief, one_begun: int, other: Belief, other_begun: int
+) -> float:
+    """How far a pair of games would cut the sum of variances: w |Cx|^2 / (1 + w x'Cx).
+
+    Games that were begun, but are not in the fit, count as if they had told what games usually do.
+    """
+    odds = math.exp(-abs(one.strength - other.strength))
+    information = 2 * odds / (1 + odds) ** 2
+    one_left = 1 / (one.precision + _PRECISION_A_GAME * max(0, one_begun - one.games))
+    other_left = 1 / (other.precision + _PRECISION_A_GAME * max(0, other_begun - other.games))
+    # Were the two ratings independent of all others, this would be exact.
+    gap_variance = one_left + other_left
+    influence = one.importance * one_left**2 + other.importance * other_left**2
+    if one.place is not None and other.place is not None:
+        cell = one.place * outlook.size + other.place
+        gap_variance *= outlook.gap_variances[cell] / (1 / one.precision + 1 / other.precision)
+        influence *= outlook.influences[cell] / (
+            one.importance / one.precision**2 + other.importance / other.precision**2
+        )
+    return information * influence / (1 + information * gap_variance)
 
 
 def rest_after_repeats(repeated_pairs: int) -> float:

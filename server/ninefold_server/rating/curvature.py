@@ -1,4 +1,4 @@
-"""The Hessian of the Elo fit: Newton steps, and the variance of each rating.
+"""The Hessian of the Elo fit: Newton steps, and errors drawn from its inverse.
 
 The unknowns are a rating for each version and, last, the first-move advantage.
 """
@@ -24,62 +24,68 @@ class Curvature:
 
     def __init__(self, first: Indexes, second: Indexes, weights: Floats, priors: Floats) -> None:
         """No (first, second) occurs twice, and the two always differ."""
-        self._first, self._second, self._weights, self._priors = first, second, weights, priors
+        self._first, self._second, self._weights, self.priors = first, second, weights, priors
         size = len(priors)
         as_first, as_second = np.bincount(first, weights, size), np.bincount(second, weights, size)
-        self._diagonal = priors + as_first + as_second
-        self._diagonal[-1] += weights.sum()
+        self.diagonal = priors + as_first + as_second
+        self.diagonal[-1] += weights.sum()
         self._last_column = as_first - as_second
         self._is_dense = size - 1 <= MOST_DENSE
 
     def solve(self, gradient: Floats) -> Floats:
-        matrix = self._dense() if self._is_dense else self._sparse()
+        matrix = self.dense() if self._is_dense else self._sparse()
         return self._conjugate_gradients(matrix, gradient[:, None], 1e-4)[:, 0]
 
-    def variances(self, pools: Indexes) -> Floats:
-        """Of each rating less the mean of its pool."""
-        sizes = np.bincount(pools)[pools]
-        if not self._is_dense:
-            return self._sampled_variances(pools, sizes)
-        # Only the prior holds a pool's mean, so that mean's variance is known exactly.
-        return np.diagonal(np.linalg.inv(self._dense()))[:-1] - 1 / (self._priors[:-1] * sizes)
+    def sample(self, pools: Indexes) -> tuple[Floats, Floats]:
+        """The variance of each rating less the mean of its pool, and columns of such errors.
 
-    def _sampled_variances(self, pools: Indexes, sizes: Indexes) -> Floats:
-        """Draws ratings from the posterior, and takes exactly the part that a rating's own games
-        leave open. This is simple Rao-Blackwellised Monte Carlo."""
-        matrix, size, random = self._sparse(), len(self._priors), np.random.default_rng(0)
-        own = 1 / self._diagonal[:-1]
+        Errors are drawn from the posterior. The variances take exactly the part that a rating's
+        own games leave open, which is simple Rao-Blackwellised Monte Carlo.
+        """
+        sizes, errors = np.bincount(pools)[pools], []
+        matrix, size, random = self._sparse(), len(self.priors), np.random.default_rng(0)
+        own = 1 / self.diagonal[:-1]
         deviations, squares = np.sqrt(self._weights), np.zeros(size - 1)
         for _ in range(_SAMPLES // _SAMPLES_AT_ONCE):
             noise = np.empty((size, _SAMPLES_AT_ONCE))
             for column in noise.T:
                 signs = random.integers(2, size=len(deviations), dtype=np.int8) * 2 - 1
                 column[:] = pulls(self._first, self._second, deviations * signs, size)
-                prior = np.sqrt(self._priors) * random.standard_normal(size)
+                prior = np.sqrt(self.priors) * random.standard_normal(size)
                 prior[:-1] -= np.bincount(pools, prior[:-1])[pools] / sizes
                 column += prior
             draws = self._conjugate_gradients(matrix, noise, 1e-3)
             squares += ((draws[:-1] - noise[:-1] * own[:, None]) ** 2).sum(axis=1)
-        return own * (1 - 2 / sizes) + self._priors[:-1] * own**2 / sizes + squares / _SAMPLES
+            errors.append(draws[:-1])
+        exact = own * (1 - 2 / sizes) + self.priors[:-1] * own**2 / sizes
+        return exact + squares / _SAMPLES, np.hstack(errors)
 
-    def _dense(self) -> Floats:
-        half = np.zeros((len(self._priors),) * 2)
+    def among(self, versions: Indexes) -> Floats:
+        """The rows and columns of these versions only."""
+        places = np.full(len(self.priors), -1)
+        places[versions] = np.arange(len(versions))
+        first, second = places[self._first], places[self._second]
+        kept = (first >= 0) & (second >= 0)
+        half = np.diag(self.diagonal[versions] / 2)
+        half[first[kept], second[kept]] = -self._weights[kept]
+        return half + half.T
+
+    def dense(self) -> Floats:
+        half = np.zeros((len(self.priors),) * 2)
         half[self._first, self._second] = -self._weights
         half[-1] = self._last_column
         matrix = half + half.T
-        np.fill_diagonal(matrix, self._diagonal)
+        np.fill_diagonal(matrix, self.diagonal)
         return matrix
 
     def _sparse(self) -> "csr_array[np.float64]":
         from scipy.sparse import coo_array, csr_array
 
-        size = len(self._priors)
+        size = len(self.priors)
         every = np.arange(size)
         rows = np.concatenate([self._first, np.full(size, size - 1), every], dtype=np.int32)
         columns = np.concatenate([self._second, every, every], dtype=np.int32)
-        values = np.concatenate(
-            [-self._weights, self._last_column, self._diagonal / 2], dtype=float
-        )
+        values = np.concatenate([-self._weights, self._last_column, self.diagonal / 2], dtype=float)
         half = coo_array((values, (rows, columns)), shape=(size, size)).tocsr()
         return csr_array(half + half.T)
 
@@ -87,7 +93,7 @@ class Curvature:
         self, matrix: "Floats | csr_array[np.float64]", targets: Floats, tolerance: float
     ) -> Floats:
         """Solves for every column of `targets` together, which scipy's own cannot."""
-        scale = 1 / self._diagonal[:, None]
+        scale = 1 / self.diagonal[:, None]
         solution, residual = np.zeros_like(targets), targets.copy()
         direction = residual * scale
         error = np.einsum("ij,ij->j", residual, direction)

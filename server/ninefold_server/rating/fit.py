@@ -1,14 +1,13 @@
 """Elo fitted to all games at once, on versions that are only numbers."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from ninefold_server.model.standing import ELO_PER_LOGIT, RATING_PRIOR_ELO
+from ninefold_server.rating.covariance import Covariance, covariance_of
 from ninefold_server.rating.curvature import Curvature, Floats, Indexes, pulls
 
-ELO_PER_LOGIT = 400 / math.log(10)
-RATING_PRIOR_ELO = 1000
 FIRST_MOVE_PRIOR_ELO = 200
 LEAST_DISPERSION = 0.1
 
@@ -19,11 +18,21 @@ class Fit:
 
     elo: Floats
     """The mean of each pool is 0."""
-    half_width: Floats
-    """Of the 95% interval, relative to the pool's mean."""
     pools: Indexes
     """The lowest-numbered version that games link it to."""
     first_move_elo: float
+    covariance: Covariance
+    dispersion: Floats
+    """The share of each variance that is left once draws are allowed for."""
+
+    @property
+    def half_width(self) -> Floats:
+        """Of the 95% interval, relative to the pool's mean."""
+        return _half_widths(self.dispersion * self.covariance.variances)
+
+    def gap_half_widths(self, ones: Indexes, others: Indexes) -> Floats:
+        """Of the 95% interval of each lead. The two must be in one pool."""
+        return _half_widths(self.dispersion[ones] * self.covariance.gap_variances(ones, others))
 
 
 def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
@@ -65,9 +74,13 @@ def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
     logits[:-1] -= np.bincount(pools, logits[:-1])[pools] / np.bincount(pools)[pools]
     totals = (games, counts[:, 1], weights)
     by_pool = [np.bincount(pools[first], total, size)[pools].astype(float) for total in totals]
-    variances = _dispersion(*by_pool) * curvature.variances(pools)
+    covariance = covariance_of(curvature, pools)
     elo = logits * ELO_PER_LOGIT
-    return Fit(elo[:-1], 1.96 * ELO_PER_LOGIT * np.sqrt(variances), pools, float(elo[-1]))
+    return Fit(elo[:-1], pools, float(elo[-1]), covariance, _dispersion(*by_pool))
+
+
+def _half_widths(variances: Floats) -> Floats:
+    return 1.96 * ELO_PER_LOGIT * np.sqrt(variances)
 
 
 def _dispersion(games: Floats, draws: Floats, weights: Floats) -> Floats:

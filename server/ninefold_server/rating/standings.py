@@ -1,40 +1,33 @@
 """From a tally of results to a table of ratings."""
 
 from collections import defaultdict
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 
-from ninefold_server.model.game import Version
 from ninefold_server.model.standing import Standing, Tally
 from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
-from ninefold_server.rating.curvature import Floats, Indexes
-from ninefold_server.rating.fit import fit
+from ninefold_server.rating.fit import Fit, fit
+from ninefold_server.rating.results import Results, tallied
 
 ANCHOR_BOT = "house:greedy"
 ANCHOR_ELO = 1000
 
 
 def standings(tally: Tally) -> list[Standing]:
-    """By pool, then rank. The anchor's pool is first, then the larger before the smaller.
+    return standings_of(tallied(tally))
 
-    A version's games against itself say nothing of its strength, and are left out.
-    """
-    versions, first, second, counts = _numbered(tally)
-    if not versions:
-        return []
-    size = len(versions)
-    fitted = fit(size, first, second, counts)
-    wins, draws, losses = (
-        (
-            np.bincount(first, counts[:, column], size)
-            + np.bincount(second, counts[:, 2 - column], size)
-        )
-        .astype(int)
-        .tolist()
-        for column in range(3)
-    )
-    games = [sum(results) for results in zip(wins, draws, losses, strict=True)]
+
+def standings_of(results: Results) -> list[Standing]:
+    versions, first, second, counts = results
+    return ranked(results, fit(len(versions), first, second, counts)) if versions else []
+
+
+def ranked(results: Results, fitted: Fit) -> list[Standing]:
+    """By pool, then rank. The anchor's pool is first, then the larger before the smaller."""
+    versions = results.versions
+    wins, draws, losses = results.by_version().tolist()
+    games = [sum(each) for each in zip(wins, draws, losses, strict=True)]
     # Rounding lets equal ratings tie, whatever the arithmetic left in their last digits.
     elo, half_width = fitted.elo.round(6).tolist(), fitted.half_width.tolist()
 
@@ -46,11 +39,13 @@ def standings(tally: Tally) -> list[Standing]:
         anchors = [index for index in pool if versions[index].bot == ANCHOR_BOT]
         return max(anchors, key=games.__getitem__, default=None)
 
-    rows = []
     pools = sorted(members.values(), key=lambda pool: (anchor_of(pool) is None, -len(pool)))
-    for number, pool in enumerate(pools, 1):
+    rankings = [sorted(pool, key=lambda index: -elo[index]) for pool in pools]
+    too_close = _too_close_to_next(fitted, rankings)
+    rows = []
+    for number, (pool, ranking) in enumerate(zip(pools, rankings, strict=True), 1):
         anchor = anchor_of(pool)
-        for rank, index in enumerate(sorted(pool, key=lambda index: -elo[index]), 1):
+        for rank, index in enumerate(ranking, 1):
             rating = elo[index] if anchor is None else elo[index] - elo[anchor] + ANCHOR_ELO
             rows.append(
                 Standing(
@@ -65,25 +60,14 @@ def standings(tally: Tally) -> list[Standing]:
                     losses=losses[index],
                     provisional=games[index] < PROVISIONAL_BELOW_GAMES,
                     pool=number,
+                    too_close_to_next=index in too_close,
                 )
             )
     return rows
 
 
-def _numbered(tally: Tally) -> tuple[list[Version], Indexes, Indexes, Floats]:
-    """The tally as arrays, sorted so that its own order cannot change even the last digit."""
-    numbers: defaultdict[Version, int] = defaultdict(count().__next__)
-    seats = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tally)), np.intp)
-    counts = np.fromiter(chain.from_iterable(tally.values()), np.int64).reshape(-1, 3)
-    first, second = seats[::2], seats[1::2]
-    kept = np.flatnonzero((first != second) & (counts[:, 0] + counts[:, 1] + counts[:, 2] > 0))
-    first, second = first[kept], second[kept]
-
-    played = np.zeros(len(numbers), bool)
-    played[first] = played[second] = True
-    versions = sorted(version for version, number in numbers.items() if played[number])
-    places = np.zeros(len(numbers), np.intp)
-    places[[numbers[version] for version in versions]] = np.arange(len(versions))
-    first, second = places[first], places[second]
-    order = np.argsort(first * len(versions) + second)
-    return versions, first[order], second[order], np.asfortranarray(counts[kept[order]], float)
+def _too_close_to_next(fitted: Fit, rankings: list[list[int]]) -> set[int]:
+    above = np.fromiter(chain.from_iterable(ranking[:-1] for ranking in rankings), np.intp)
+    below = np.fromiter(chain.from_iterable(ranking[1:] for ranking in rankings), np.intp)
+    leads = fitted.elo[above] - fitted.elo[below]
+    return set(above[leads < fitted.gap_half_widths(above, below)].tolist())

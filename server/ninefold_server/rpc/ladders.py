@@ -28,6 +28,31 @@ class LadderService(Service):
             next_page_token=page.next_token,
         )
 
+    async def GetRatingHistory(
+        self, caller: Caller, request: pb.GetRatingHistoryRequest
+    ) -> pb.GetRatingHistoryResponse:
+        ladders, wanted = self.arena.ladders, messages.version_from_wire(request.version)
+        ladder, version = ladders.rated_version(request.ladder, wanted)
+        return pb.GetRatingHistoryResponse(
+            ladder=ladder.name,
+            version=messages.version_to_wire(version),
+            points=map(messages.rating_point_to_wire, await ladders.histories.of(ladder, version)),
+        )
+
+    async def GetHeadToHead(
+        self, caller: Caller, request: pb.GetHeadToHeadRequest
+    ) -> pb.GetHeadToHeadResponse:
+        wanted = messages.version_from_wire(request.version)
+        ladder, version = self.arena.ladders.rated_version(request.ladder, wanted)
+        rows = await ladder.head_to_head(version)
+        page = PageRequest(request.page_size, request.page_token).of(rows)
+        return pb.GetHeadToHeadResponse(
+            ladder=ladder.name,
+            version=messages.version_to_wire(version),
+            opponents=map(messages.head_to_head_to_wire, page.items),
+            next_page_token=page.next_token,
+        )
+
     def _to_wire(self, ladder: Ladder) -> pb.Ladder:
         games = self.arena.floor.games.values()
         return pb.Ladder(

@@ -7,7 +7,7 @@ from ninefold.rules import Move, Result, Seat, get_rules
 from ninefold.v1 import game_pb2, game_service_pb2, ladder_service_pb2
 from ninefold_server.model.clock import Clock
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
-from ninefold_server.model.standing import Standing
+from ninefold_server.model.standing import HeadToHead, RatingPoint, Standing
 
 SEATS = {Seat.FIRST: game_pb2.SEAT_FIRST, Seat.SECOND: game_pb2.SEAT_SECOND}
 RESULTS = {result: getattr(game_pb2, f"GAME_RESULT_{result.name}") for result in Result}
@@ -60,6 +60,31 @@ def standing_from_wire(standing: ladder_service_pb2.Standing) -> Standing:
     values = {field.name: getattr(standing, field.name) for field in fields(Standing)}
     values["version"] = version_from_wire(standing.version)
     return Standing(**values)
+
+
+def rating_point_to_wire(point: RatingPoint) -> ladder_service_pb2.RatingPoint:
+    message = ladder_service_pb2.RatingPoint(standing=standing_to_wire(point.standing))
+    message.time.FromMilliseconds(round(point.time * 1000))
+    return message
+
+
+def rating_point_from_wire(point: ladder_service_pb2.RatingPoint) -> RatingPoint:
+    return RatingPoint(point.time.ToMilliseconds() / 1000, standing_from_wire(point.standing))
+
+
+def head_to_head_to_wire(row: HeadToHead) -> ladder_service_pb2.HeadToHead:
+    return ladder_service_pb2.HeadToHead(
+        opponent=version_to_wire(row.opponent),
+        wins=row.wins,
+        draws=row.draws,
+        losses=row.losses,
+        expected_score=row.expected_score,
+    )
+
+
+def head_to_head_from_wire(row: ladder_service_pb2.HeadToHead) -> HeadToHead:
+    opponent = version_from_wire(row.opponent)
+    return HeadToHead(opponent, row.wins, row.draws, row.losses, row.expected_score)
 
 
 def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:

@@ -45,6 +45,16 @@ class LadderServiceStub:
                 request_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsRequest.SerializeToString,
                 response_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsResponse.FromString,
                 _registered_method=True)
+        self.GetRatingHistory = channel.unary_unary(
+                '/ninefold.v1.LadderService/GetRatingHistory',
+                request_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryRequest.SerializeToString,
+                response_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryResponse.FromString,
+                _registered_method=True)
+        self.GetHeadToHead = channel.unary_unary(
+                '/ninefold.v1.LadderService/GetHeadToHead',
+                request_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadRequest.SerializeToString,
+                response_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadResponse.FromString,
+                _registered_method=True)
 
 
 class LadderServiceServicer:
@@ -65,6 +75,21 @@ class LadderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetRatingHistory(self, request, context):
+        """Gives one version's rating as it grew. The first call for a version on a
+        large ladder is slow; its work is kept even if the caller gives up.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHeadToHead(self, request, context):
+        """Gives one version's rated results against each of its opponents.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LadderServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +102,16 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.GetStandings,
                     request_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsRequest.FromString,
                     response_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsResponse.SerializeToString,
+            ),
+            'GetRatingHistory': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRatingHistory,
+                    request_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryRequest.FromString,
+                    response_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryResponse.SerializeToString,
+            ),
+            'GetHeadToHead': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHeadToHead,
+                    request_deserializer=ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadRequest.FromString,
+                    response_serializer=ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +169,60 @@ class LadderService:
             '/ninefold.v1.LadderService/GetStandings',
             ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsRequest.SerializeToString,
             ninefold_dot_v1_dot_ladder__service__pb2.GetStandingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRatingHistory(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ninefold.v1.LadderService/GetRatingHistory',
+            ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryRequest.SerializeToString,
+            ninefold_dot_v1_dot_ladder__service__pb2.GetRatingHistoryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHeadToHead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/ninefold.v1.LadderService/GetHeadToHead',
+            ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadRequest.SerializeToString,
+            ninefold_dot_v1_dot_ladder__service__pb2.GetHeadToHeadResponse.FromString,
             options,
             channel_credentials,
             insecure,
