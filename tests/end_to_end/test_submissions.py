@@ -19,7 +19,6 @@ from tests.support.steady_bot import steady_bot
 CONFIG = """
 [hosting]
 rest_after_games = 2
-memory_mb = 256
 [hosting.uploads]
 upload_mb = 3
 [[ladder]]
@@ -121,7 +120,9 @@ def test_a_source_file_is_built_tried_rated_and_then_rests(entrant):
     [("sdk_bot.py", "grpc", ["uttt"]), ("pbrain-first.c", "gomocup", ["gomoku-15"])],
 )
 def test_other_dialects(entrant, file_name, dialect, rules):
-    outcome = entrant.submit(file_name, (HOSTED / file_name).read_text())
+    shutil.copy(HOSTED / file_name, entrant.folder)
+    (entrant.folder / "weights.txt").write_text("1 2 3")
+    outcome = entrant.json("submit", ".", "--bot", entrant.name)
     assert (outcome["status"], outcome["dialect"], outcome["rules"]) == ("ready", dialect, rules)
     assert wait_until(entrant.ladder_games)[0].reason == game_pb2.END_REASON_RULES
 
@@ -141,7 +142,7 @@ def test_failures_leave_the_last_good_version_playing(entrant):
         ("bot.c", "int main() { return nothing; }", "undeclared"),
         ("bot.py", "raise SystemExit('my own words')", "my own words"),
         ("bot.py", "input(); print('9 9')", "(9, 9) is off the board"),
-        ("bot.py", "x = b'x' * (1 << 29)", "memory limit"),
+        ("bot.py", "x = b'x' * (1100 << 20)", "memory limit"),
     ]:
         outcome = entrant.submit(file_name, source)
         assert outcome["status"] == "failed"
