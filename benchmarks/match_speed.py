@@ -93,6 +93,8 @@ def timed(command: list[str]) -> tuple[float, str]:
 def compare(brain: Path, peer: Path | None, games: int, runs: int) -> None:
     openings = write_openings(brain.parent, (games + 1) // 2)
     print(f"Games a second: median of {runs} runs of {games} games")
+    start_up = median(timed(our_command(brain, openings, 1, 1))[0] for _ in range(runs))
+    print(f"Each of Ninefold's runs includes {start_up:.2f} s of start-up")
     print("concurrency  ninefold" + f"  c-gomoku-cli  ratio (target {TARGET})" * bool(peer))
     for concurrency in CONCURRENCIES:
         ours, theirs = [], []
@@ -116,12 +118,15 @@ def show_memory(brain: Path, games: int) -> None:
     command = [*our_command(brain, "random", games, 16), "--out", "/dev/stdout"]
     marks = [max(1, games * percent // 100) for percent in (1, 10, 25, 50, 75, 99)]
     sizes = []
-    print("    games  resident MB")
+    print("    games  resident MB of the match, then of its extra referees")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as match:
         for played, _ in enumerate(match.stdout or (), 1):
             if played in marks:
-                sizes.append(psutil.Process(match.pid).memory_info().rss / 1e6)
-                print(f"{played:9}  {sizes[-1]:11.1f}", flush=True)
+                first = psutil.Process(match.pid)
+                extras = [each for each in first.children() if "referees" in str(each.cmdline())]
+                row = [each.memory_info().rss / 1e6 for each in (first, *extras)]
+                sizes.append(row[0])
+                print(f"{played:9}", *(f"{size:7.1f}" for size in row), flush=True)
     if match.returncode:
         sys.exit(f"ninefold match exited with status {match.returncode}")
     print(f"last / first: {sizes[-1] / sizes[0]:.2f}")
@@ -146,7 +151,7 @@ def main() -> None:
             show_memory(brain, options.games or MEMORY_GAMES)
         else:
             peer = options.peer and options.peer.absolute()
-            compare(brain, peer, options.games or 1500, options.runs)
+            compare(brain, peer, options.games or 2000, options.runs)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.command import NINEFOLD, ninefold, wait_until
-from tests.support.programs import rude, survivors
+from tests.support.programs import rude, sdk_bot, survivors
 
 HOUSE = ("house:random", "house:random")
 
@@ -55,6 +55,15 @@ def test_a_failed_sprt_exits_with_1(bounds, status):
     done = ninefold("match", *HOUSE, "--sprt", bounds, "--seed", 1)
     assert done.returncode == status
     assert ("SPRT failed" if status else "SPRT passed") in done.stdout
+
+
+def test_a_grpc_bot_that_takes_no_openings_is_given_none(tmp_path):
+    bot, out = sdk_bot("no-openings", tmp_path), tmp_path / "games.jsonl"
+    flags = ("--rules", "tictactoe", "--clock", "60s", "--games", 4, "--out", out)
+    assert ninefold("match", bot, "house:random", *flags).returncode == 0
+    assert [(g["reason"], g["opening_length"]) for g in records(out)] == [("rules", 0)] * 4
+    assert records(out)[0]["first_version"] == "v7"
+    assert survivors(tmp_path) == []
 
 
 def test_out_adds_to_games_and_refuses_other_files(tmp_path):

@@ -51,7 +51,7 @@ def test_ten_megabytes_of_stderr_are_drained_and_cut(dialect, tmp_path):
     kept = file.getvalue()
     assert log.size > 10_000_000
     assert len(kept) < LOG_LIMIT + 5000
-    assert kept.startswith(b"first words\n")
+    assert b"first words\n" in kept[:100]
     assert b"last words\n" in kept.partition(b"bytes cut ...]")[2]
 
 

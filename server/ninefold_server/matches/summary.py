@@ -16,9 +16,9 @@ def verdict(match: Match) -> str:
     if sprt := match.plan.sprt:
         elo0, elo1 = f"{sprt.elo0:+g}", f"{sprt.elo1:+g}"
         if decision(match) is Decision.PASS:
-            return f"SPRT passed: {bot} is over {elo0} Elo against {opponent}."
+            return f"SPRT passed: against {opponent}, {bot} does better than {elo0} Elo."
         if decision(match) is Decision.FAIL:
-            return f"SPRT failed: {bot} is under {elo1} Elo against {opponent}."
+            return f"SPRT failed: against {opponent}, {bot} falls short of {elo1} Elo."
         if match.stop is Stop.REPEATING:
             return "SPRT undecided: the bots only repeat their games, and repeats are no evidence."
         return "SPRT undecided, and too close to call: it needs more games."
