@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 from rich.console import Console
@@ -63,3 +64,10 @@ def test_a_formula_stays_text_in_csv(name, capsys):
     print_standings_csv([standing(Version(name, name))])
     [row] = csv.DictReader(io.StringIO(capsys.readouterr().out))
     assert (row["bot"], row["version"], row["elo"]) == (f"'{name}", f"'{name}", "-12.3")
+
+
+def test_too_close_to_call_is_marked_and_explained():
+    ada, bo = standing(Version("ada")), standing(Version("bo"))
+    words = " ".join(shown([replace(ada, too_close_to_next=True), bo]).split())
+    assert all(part in words for part in ("1~ ada", "1 bo", "~ too close to call"))
+    assert "~" not in shown([ada, bo])

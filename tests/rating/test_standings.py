@@ -154,3 +154,23 @@ def test_sampled_intervals_are_near_the_exact_ones(monkeypatch):
         [row.high - row.low for row in exact], rel=0.15
     )
     assert sampled == standings(dict(reversed(tally.items())))
+
+
+@pytest.mark.parametrize("most_dense", [curvature.MOST_DENSE, 0])
+def test_too_close_to_call_goes_by_the_gap_and_not_by_overlap(most_dense, monkeypatch):
+    monkeypatch.setattr(curvature, "MOST_DENSE", most_dense)
+    tally = tally_of(("a", "b", 550, 0, 450), ("b", "a", 450, 0, 550))
+    tally |= tally_of(("b", "c", 2, 0, 1), ("c", "b", 1, 0, 2), ("x", "y", 5, 0, 4))
+    a, b, c, x, y = standings(tally)
+    assert a.low < b.elo < a.elo < b.high
+    assert a.high - a.elo == pytest.approx(98, rel=0.15)
+    assert [row.too_close_to_next for row in (a, b, c, x, y)] == [False, True, False, True, False]
+
+
+@pytest.mark.parametrize(("wins", "too_close"), [(114, False), (113, True)])
+def test_in_a_pool_of_two_too_close_to_call_is_the_usual_test(wins, too_close):
+    """Of 200 games, a fair coin wins under 100 + 1.96 * sqrt(50) = 113.9."""
+    first = wins // 2
+    second = wins - first
+    tally = tally_of(("a", "b", first, 0, 100 - first), ("b", "a", 100 - second, 0, second))
+    assert standings(tally)[0].too_close_to_next is too_close

@@ -55,6 +55,9 @@ class Curvature:
                 prior[:-1] -= np.bincount(pools, prior[:-1])[pools] / sizes
                 column += prior
             draws = self._conjugate_gradients(matrix, noise, 1e-3)
+            # A pool's mean is what converges last, and it is known to be 0.
+            for draw in draws[:-1].T:
+                draw -= np.bincount(pools, draw)[pools] / sizes
             squares += ((draws[:-1] - noise[:-1] * own[:, None]) ** 2).sum(axis=1)
             errors.append(draws[:-1])
         exact = own * (1 - 2 / sizes) + self.priors[:-1] * own**2 / sizes

@@ -1,0 +1,273 @@
+"""How fast a ladder finds true strengths, and what its fits cost.
+
+Bots of known strength are paired and rated by the arena's own code; only their games are drawn by
+lot. Everything but the timings follows from the seed.
+"""
+
+import argparse
+import asyncio
+import gc
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from itertools import combinations, cycle, islice
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any, NamedTuple, NoReturn
+
+from ninefold.rules import Result, Rules, Seat
+from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.floor import Outcome
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.opponents import Opponents
+from ninefold_server.arena.venue import Venue
+from ninefold_server.model.clock import Clock
+from ninefold_server.model.game import GameRecord, GameSetup, Purpose, Reason, Version
+from ninefold_server.model.standing import TALLY_COLUMNS, Standing, Tally
+from ninefold_server.rating.standings import standings
+from ninefold_server.sandbox.workers import Workers
+from ninefold_server.storage.ladders import LadderTerms
+
+BOTS, GAMES, NEW_BOT_GAMES = 50, 5000, 200
+SPREAD_ELO, FIRST_MOVE_ELO, K_FACTOR = 300, 60, 32
+DRAWS_BETWEEN_EQUALS = 0.25
+TERMS = LadderTerms("uttt", Clock(move_ms=100))
+NEW_BOT = Version("new")
+
+Ratings = dict[Version, float]
+
+
+class Game(NamedTuple):
+    versions: tuple[Version, Version]
+    result: Result
+
+
+class Simulated(Contender):
+    def plays(self, rules: Rules) -> bool:
+        return True
+
+    async def player(self, venue: Venue, seat: Seat) -> NoReturn:
+        raise NotImplementedError("its games are drawn by lot")
+
+
+class InThisProcess(Workers):
+    async def run(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return work(*arguments)
+
+
+class SimulatedLadder:
+    def __init__(self, rng: Random, earlier: Sequence[Game] = ()) -> None:
+        self.rng = rng
+        self.truth: Ratings = {}
+        self.games = list(earlier)
+        self.ladder = Ladder("simulated", TERMS, None, tally_of(earlier), InThisProcess(1))
+        self.opponents = Opponents([], rng)
+
+    def join(self, version: Version, elo: float) -> Contender:
+        self.truth[version] = elo
+        contender = Simulated(version, [self.ladder], Slots(1))
+        self.opponents.add(contender)
+        return contender
+
+    async def play(self, seekers: Iterable[Contender], games: int, refit_every: int) -> None:
+        """The seekers take turns, as in the matchmaker's queue."""
+        await self.ladder.standings()
+        for pairs, seeker in enumerate(islice(cycle(seekers), games // 2), 1):
+            self.play_pair(seeker)
+            if 2 * pairs % refit_every == 0:
+                await self.ladder.standings()
+
+    def play_pair(self, seeker: Contender) -> None:
+        pairing = self.opponents.choose(seeker, 0.0, may_be_busy=False)
+        assert pairing
+        games = draw_pair(self.truth, seeker.version, pairing.opponent.version, self.rng)
+        outcomes = [Outcome(self.record_of(game), True) for game in games]
+        for outcome in outcomes:
+            self.ladder.count(outcome.record)
+        self.opponents.note_pair(self.ladder, outcomes, 0.0)
+        self.games += games
+
+    def record_of(self, game: Game) -> GameRecord:
+        setup = GameSetup(self.ladder.rules, TERMS.clock, game.versions, Purpose.LADDER, id="")
+        return GameRecord(setup, (), game.result, Reason.RULES, "", (), (), (), {}, 0.0, 0.0)
+
+
+def expected_score(lead: float) -> float:
+    return float(1 / (1 + 10 ** (-lead / 400)))
+
+
+def draw_pair(truth: Ratings, one: Version, other: Version, rng: Random) -> list[Game]:
+    games = []
+    for first, second in (one, other), (other, one):
+        score = expected_score(truth[first] - truth[second] + FIRST_MOVE_ELO)
+        half_of_draws, roll = 2 * DRAWS_BETWEEN_EQUALS * score * (1 - score), rng.random()
+        winner = Result.FIRST if roll < score else Result.SECOND
+        is_draw = abs(roll - score) < half_of_draws
+        games.append(Game((first, second), Result.DRAW if is_draw else winner))
+    return games
+
+
+def tally_of(games: Iterable[Game]) -> Tally:
+    tally: Tally = {}
+    for versions, result in games:
+        tally.setdefault(versions, [0, 0, 0])[TALLY_COLUMNS[result]] += 1
+    return tally
+
+
+def in_turn(
+    truth: Ratings, pairings: list[tuple[Version, Version]], games: int, rng: Random
+) -> list[Game]:
+    rng.shuffle(pairings)
+    pairs = (draw_pair(truth, *pairing, rng) for pairing in islice(cycle(pairings), games // 2))
+    return [game for pair in pairs for game in pair]
+
+
+def incremental_elo(games: Iterable[Game], start: Ratings) -> Ratings:
+    elo = dict(start)
+    for (first, second), result in games:
+        score = 1 - TALLY_COLUMNS[result] / 2
+        change = K_FACTOR * (score - expected_score(elo[first] - elo[second]))
+        elo[first] += change
+        elo[second] -= change
+    return elo
+
+
+def elo_of(rows: Iterable[Standing]) -> Ratings:
+    return {row.version: row.elo for row in rows}
+
+
+class Accuracy:
+    """Of one way to pair and rate, over all pools."""
+
+    def __init__(self) -> None:
+        self.rank_errors: list[int] = []
+        self.errors: list[float] = []
+        self.held: list[bool] = []
+        self.new_bot_errors: list[float] = []
+
+    def judge(self, truth: Ratings, elo: Ratings, rows: Iterable[Standing] = ()) -> None:
+        true_order, order = (sorted(truth, key=each.__getitem__) for each in (truth, elo))
+        self.rank_errors += [abs(true_order.index(v) - rank) for rank, v in enumerate(order)]
+        self.errors += [elo[version] - truth[version] for version in truth]
+        self.held += [row.low <= truth[row.version] <= row.high for row in rows]
+
+    def judge_new_bot(self, truth: Ratings, elo: Ratings) -> None:
+        others = fmean(rating for version, rating in elo.items() if version != NEW_BOT)
+        self.new_bot_errors.append(elo[NEW_BOT] - others - truth[NEW_BOT])
+
+    def figures(self) -> tuple[float, float, float | None, float]:
+        return (
+            fmean(self.rank_errors),
+            fmean(error**2 for error in self.errors) ** 0.5,
+            100 * fmean(self.held) if self.held else None,
+            100 * fmean(abs(error) <= 50 for error in self.new_bot_errors),
+        )
+
+
+async def simulate_pool(rng: Random, new_bots: int, ways: Sequence[Accuracy]) -> float:
+    """Returns the ladder's share of draws."""
+    ladder, round_robin, incremental = ways
+    strengths = [rng.gauss(0, SPREAD_ELO) for _ in range(BOTS)]
+    truth = {Version(f"bot{n}"): elo - fmean(strengths) for n, elo in enumerate(strengths)}
+
+    pool = SimulatedLadder(rng)
+    await pool.play([pool.join(*bot) for bot in truth.items()], GAMES, refit_every=50)
+    rows = await pool.ladder.standings()
+    ladder.judge(truth, elo_of(rows), rows)
+    all_play_all = in_turn(truth, list(combinations(truth, 2)), GAMES, rng)
+    rows = standings(tally_of(all_play_all))
+    round_robin.judge(truth, elo_of(rows), rows)
+    settled = incremental_elo(all_play_all, dict.fromkeys(truth, 0.0))
+    incremental.judge(truth, settled)
+
+    for _ in range(new_bots):
+        with_new = truth | {NEW_BOT: rng.gauss(0, SPREAD_ELO)}
+        later = SimulatedLadder(rng, pool.games)
+        *_, new_bot = (later.join(*bot) for bot in with_new.items())
+        await later.play([new_bot], NEW_BOT_GAMES, refit_every=10)
+        ladder.judge_new_bot(with_new, elo_of(await later.ladder.standings()))
+        games = in_turn(with_new, [(NEW_BOT, other) for other in truth], NEW_BOT_GAMES, rng)
+        round_robin.judge_new_bot(with_new, elo_of(standings(tally_of(all_play_all + games))))
+        incremental.judge_new_bot(with_new, incremental_elo(games, settled | {NEW_BOT: 0.0}))
+    return fmean(game.result is Result.DRAW for game in pool.games)
+
+
+async def report_accuracy(rng: Random, pools: int, new_bots: int) -> None:
+    ways = Accuracy(), Accuracy(), Accuracy()
+    draws = fmean([await simulate_pool(rng, new_bots, ways) for _ in range(pools)])
+    print(f"{pools} pools of {BOTS} bots, {draws:.0%} draws; {pools * new_bots} new bots")
+    print("Elo with K = 32 is given the round robin's games; the other two use the fit.\n")
+    print(f"{'':44}{'ladder':>8}{'round robin':>13}{'K = 32':>9}   target")
+    targets = (
+        (f"mean rank error after {GAMES:,} games", 0, 1.15),
+        ("RMSE, Elo", 0, 30),
+        ("intervals that hold the truth, %", 92, 97),
+        (f"new bots within 50 Elo after {NEW_BOT_GAMES} games, %", 93, 100),
+    )
+    by_target = zip(*(way.figures() for way in ways), strict=True)
+    for (name, least, most), figures in zip(targets, by_target, strict=True):
+        cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
+        verdict = "met" if least <= figures[0] <= most else "MISSED"
+        print(f"{name:44}{cells[0]:>8}{cells[1]:>13}{cells[2]:>9}   {least} to {most}: {verdict}")
+
+
+def million_games(rng: Random, size: int, reach: int) -> tuple[Ratings, Tally]:
+    """Each version meets any of the `reach` that came just before or after it."""
+    versions = [Version(f"bot{number}") for number in range(size)]
+    truth = {version: rng.gauss(0, SPREAD_ELO) for version in versions}
+    places = (rng.randrange(size) for _ in range(500_000))
+    pairings = ((place, place + rng.randint(1, reach)) for place in places)
+    pairs = (draw_pair(truth, versions[a], versions[b % size], rng) for a, b in pairings)
+    return truth, tally_of(game for pair in pairs for game in pair)
+
+
+async def report_large_fit(rng: Random, size: int, reach: int, most_s: float) -> None:
+    truth, tally = million_games(rng, size, reach)
+    with closing(Workers(1, niceness=0)) as fitter:
+        simulated = SimulatedLadder(rng)
+        ladder = simulated.ladder = Ladder("large", TERMS, None, tally, fitter)
+        active = [simulated.join(*bot) for bot in list(truth.items())[-1000:]]
+        del tally
+        gc.collect()
+        gc.freeze()  # As the server does once it has started.
+        await ladder.standings()  # The first fit also starts the worker and loads numpy.
+        simulated.play_pair(active[0])
+
+        began = time.perf_counter()
+        fitting, stall_s = asyncio.create_task(ladder.standings()), 0.0
+        while not fitting.done():
+            asleep = time.perf_counter()
+            await asyncio.sleep(0.001)
+            stall_s = max(stall_s, time.perf_counter() - asleep)
+        fit_s = time.perf_counter() - began
+        status = Path(f"/proc/{await fitter.run(os.getpid)}/status").read_text()
+    peak_mb = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
+    began = time.process_time()
+    for seeker in active:
+        simulated.opponents.choose(seeker, 0.0, may_be_busy=True)
+    choice_us = (time.process_time() - began) / len(active) * 1e6
+    verdict = "met" if fit_s < most_s else "MISSED"
+    print(f"\n{size:,} versions, {len(active):,} of them active, and a million games")
+    print(f"  a fit with intervals, there and back {fit_s:9.2f} s    under {most_s}: {verdict}")
+    print(f"  the worker's peak memory             {peak_mb:9.0f} MB")
+    print(f"  the event loop's longest pause       {stall_s * 1000:9.1f} ms")
+    print(f"  choosing an opponent                 {choice_us:9.0f} us")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pools", type=int, default=40)
+    parser.add_argument("--new-bots", type=int, default=8, help="for each pool, one at a time")
+    options = parser.parse_args()
+    asyncio.run(report_accuracy(Random(options.seed), options.pools, options.new_bots))
+    asyncio.run(report_large_fit(Random(options.seed), 1000, reach=999, most_s=1))
+    asyncio.run(report_large_fit(Random(options.seed), 10_000, reach=500, most_s=10))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ninefold_server.model.game import Version
+from ninefold_server.model.outlook import Outlook
+from ninefold_server.model.packed_tally import PackedTally
+from ninefold_server.model.standing import ELO_PER_LOGIT
+from ninefold_server.pairing.opponents import choose_opponent, information_gain
+from ninefold_server.rating import curvature
+from ninefold_server.rating import outlook as outlooks
+from ninefold_server.rating.standings import standings
+
+A, B, C, D, E, F = VERSIONS = [Version(name) for name in "abcdef"]
+VERSION = st.sampled_from(VERSIONS)
+COUNTS = st.lists(st.integers(0, 3) | st.integers(0, 10**6), min_size=3, max_size=3)
+TALLIES = st.dictionaries(st.tuples(VERSION, VERSION), COUNTS)
+
+
+def met(*meetings):
+    """Each is two versions, and the first one's wins and losses in each seat."""
+    tally = {}
+    for one, other, wins, losses in meetings:
+        tally[one, other], tally[other, one] = [wins, 0, losses], [losses, 0, wins]
+    return tally
+
+
+def outlook_of(tally, active=VERSIONS):
+    return outlooks.assess(PackedTally(tally).snapshot(), active)[1]
+
+
+def gain(outlook, one, other, begun=0):
+    return information_gain(outlook, outlook.belief(one), 0, outlook.belief(other), begun)
+
+
+CHAIN = met((A, B, 30, 20), (B, C, 12, 9), (C, D, 5, 5), (D, E, 40, 25), (A, C, 3, 1))
+
+
+def test_the_gain_is_the_fall_in_the_active_versions_variances():
+    """Worked out here by inverting the Hessian before and after a pair."""
+    active = [A, B, D, E]
+    outlook = outlook_of(CHAIN, active)
+    unit = np.eye(6)
+
+    def information(one, other, games):
+        lead = outlook.belief(one).strength - outlook.belief(other).strength
+        return games / (2 + 2 * np.cosh(lead))
+
+    def variances(hessian):
+        places = [VERSIONS.index(version) for version in active]
+        centred = unit[places] - unit[places].mean(axis=0)
+        return np.trace(centred @ np.linalg.inv(hessian) @ centred.T)
+
+    def gap(one, other):
+        return unit[VERSIONS.index(one)] - unit[VERSIONS.index(other)]
+
+    before = np.diag((ELO_PER_LOGIT / np.array([1000] * 5 + [200])) ** 2)
+    for seats, counts in CHAIN.items():
+        x = gap(*seats) + unit[-1]
+        before += information(*seats, sum(counts)) * np.outer(x, x)
+    for other in B, D, E:
+        after = before + information(A, other, 2) * np.outer(gap(A, other), gap(A, other))
+        fall = variances(before) - variances(after)
+        assert gain(outlook, A, other) == pytest.approx(fall, rel=0.01)
+
+
+def test_a_weak_link_between_two_groups_is_played_before_a_rival():
+    outlook = outlook_of(met((A, B, 50, 50), (C, D, 50, 50), (B, C, 1, 1)))
+    assert gain(outlook, A, D) > 100 * gain(outlook, A, B)
+
+
+def test_a_new_version_leads_until_enough_of_its_games_have_begun():
+    outlook = outlook_of(CHAIN)
+    gains = [gain(outlook, A, F, begun) for begun in (0, 2, 20, 200)]
+    assert gains == sorted(gains, reverse=True)
+    assert gains[1] > gain(outlook, A, E) > gains[-1]
+
+
+def test_a_few_opponents_are_drawn_by_lot():
+    outlook, rng = outlook_of(CHAIN), Random(0)
+    chosen = [choose_opponent(outlook, A, [B, F], lambda _: 0, rng) for _ in range(2000)]
+    assert 25 < chosen.count(0) < 80
+
+
+def test_the_matrices_keep_the_least_certain_of_the_active(monkeypatch):
+    monkeypatch.setattr(outlooks, "MOST_ACTIVE", 2)
+    outlook = outlook_of(CHAIN, [B, C, D, E])
+    assert {v for v, belief in outlook.beliefs.items() if belief.place is not None} == {D, E}
+    assert len(outlook.gap_variances) == len(outlook.influences) == 4
+    assert gain(outlook, A, E) > 0
+
+
+def test_a_large_fit_gives_the_same_gains_where_all_are_active(monkeypatch):
+    whole = outlook_of(CHAIN)
+    monkeypatch.setattr(curvature, "MOST_DENSE", 0)
+    sampled = outlook_of(CHAIN)
+    for other in B, C, D, E:
+        assert gain(sampled, A, other) == pytest.approx(gain(whole, A, other), rel=0.01)
+
+
+@given(TALLIES, st.lists(VERSION, unique=True), st.integers(0, 10**7))
+def test_any_tally_gives_the_standings_of_rate_and_finite_gains(tally, active, begun):
+    rows, outlook = outlooks.assess(PackedTally(tally).snapshot(), active)
+    assert rows == standings(tally)
+    for known in outlook, Outlook():
+        assert all(0 <= gain(known, A, other, begun) < 1000 for other in VERSIONS[1:])
