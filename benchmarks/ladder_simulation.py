@@ -16,7 +16,7 @@ from itertools import combinations, cycle, islice
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, TypeVar, TypeVarTuple
 
 from ninefold.rules import Result, Rules, Seat
 from ninefold_server.arena.contenders import Contender, Slots
@@ -38,6 +38,8 @@ TERMS = LadderTerms("uttt", Clock(move_ms=100))
 NEW_BOT = Version("new")
 
 Ratings = dict[Version, float]
+_Arguments = TypeVarTuple("_Arguments")
+_Value = TypeVar("_Value")
 
 
 class Game(NamedTuple):
@@ -54,7 +56,7 @@ class Simulated(Contender):
 
 
 class InThisProcess(Workers):
-    async def run(self, work: Callable[..., Any], *arguments: Any) -> Any:
+    async def run(self, work: Callable[[*_Arguments], _Value], *arguments: *_Arguments) -> _Value:
         return work(*arguments)
 
 
@@ -212,6 +214,9 @@ async def report_accuracy(rng: Random, pools: int, new_bots: int) -> None:
         cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
         verdict = "met" if least <= figures[0] <= most else "MISSED"
         print(f"{name:44}{cells[0]:>8}{cells[1]:>13}{cells[2]:>9}   {least} to {most}: {verdict}")
+    share = ways[0].figures()[-1]
+    error = (share * (100 - share) / (pools * new_bots)) ** 0.5
+    print(f"The ladder's last figure has a standard error of {error:.1f}.")
 
 
 def million_games(rng: Random, size: int, reach: int) -> tuple[Ratings, Tally]:
@@ -261,9 +266,11 @@ async def report_large_fit(rng: Random, size: int, reach: int, most_s: float) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pools", type=int, default=40)
-    parser.add_argument("--new-bots", type=int, default=8, help="for each pool, one at a time")
+    parser.add_argument("--pools", type=int, default=24)
+    parser.add_argument("--new-bots", type=int, default=12, help="for each pool, one at a time")
     options = parser.parse_args()
+    if min(options.pools, options.new_bots) < 1:
+        parser.error("--pools and --new-bots must be 1 or more")
     asyncio.run(report_accuracy(Random(options.seed), options.pools, options.new_bots))
     asyncio.run(report_large_fit(Random(options.seed), 1000, reach=999, most_s=1))
     asyncio.run(report_large_fit(Random(options.seed), 10_000, reach=500, most_s=10))

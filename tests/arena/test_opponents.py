@@ -5,10 +5,12 @@ from collections import Counter
 from itertools import count
 from random import Random
 
+import pytest
+
 from benchmarks.ladder_simulation import Game, SimulatedLadder
 from ninefold.rules import Result
 from ninefold_server.arena.floor import Outcome
-from ninefold_server.model.game import Version
+from ninefold_server.model.game import Kind, Version
 
 BROKEN_ELO = -5000
 
@@ -77,6 +79,13 @@ def test_a_new_version_is_found_in_a_crowd():
             pool.join(guest.version, 0)
     new = pool.join(Version("new"), 0)
     assert [choice(pool, seeker) for seeker in guests[:10]].count(new) >= 8
+
+
+@pytest.mark.parametrize(("kind", "least", "most"), [(Kind.REMOTE, 8, 10), (Kind.HOUSE, 17, 20)])
+def test_a_new_guest_gets_every_other_choice_and_a_new_house_bot_any(kind, least, most):
+    pool, guests = settled(4, 1000)
+    new = pool.join(Version("new", kind=kind), 0)
+    assert least <= [choice(pool, guests[0]) for _ in range(20)].count(new) <= most
 
 
 def test_only_one_waits_for_a_busy_opponent():

@@ -69,5 +69,5 @@ def test_a_formula_stays_text_in_csv(name, capsys):
 def test_too_close_to_call_is_marked_and_explained():
     ada, bo = standing(Version("ada")), standing(Version("bo"))
     words = " ".join(shown([replace(ada, too_close_to_next=True), bo]).split())
-    assert all(part in words for part in ("1~ ada", "1 bo", "~ too close to call"))
+    assert all(part in words for part in ("~1 ada", "1 bo", "~ too close to call"))
     assert "~" not in shown([ada, bo])

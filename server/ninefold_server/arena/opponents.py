@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ninefold_server.arena.contenders import Contender
 from ninefold_server.arena.floor import Outcome
 from ninefold_server.arena.ladder import Ladder
-from ninefold_server.model.game import Version
+from ninefold_server.model.game import Kind, Version
 from ninefold_server.pairing.opponents import choose_opponent, rest_after_repeats
 from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
 
@@ -43,7 +43,8 @@ class Opponents:
     def __init__(self, house: Iterable[Contender], rng: Random) -> None:
         self._rng = rng
         self._present: defaultdict[Ladder, _Present] = defaultdict(_Present)
-        self._last_chosen_bot: dict[Contender, str] = {}
+        # For each seeker whose last choice was a guest's new version: that guest's bot.
+        self._just_met: dict[Contender, str] = {}
         self._awaited: set[Version] = set()
         for contender in house:
             (ladder,) = contender.ladders
@@ -59,7 +60,7 @@ class Opponents:
 
     def remove(self, contender: Contender) -> None:
         version = contender.version
-        self._last_chosen_bot.pop(contender, None)
+        self._just_met.pop(contender, None)
         self._awaited.discard(version)
         for ladder in contender.ladders:
             present = self._present[ladder]
@@ -112,7 +113,7 @@ class Opponents:
                 if rests.get(frozenset((version, other.version)), (0, now))[1] <= now
             ]
         # Or a bot that keeps making new versions would get every game.
-        last = self._last_chosen_bot.get(seeker)
+        last = self._just_met.get(seeker)
         return [other for other in found if other.version.bot != last] or found
 
     def _some_guests(self, ladder: Ladder) -> list[Contender]:
@@ -138,7 +139,8 @@ class Opponents:
         versions = [other.version for other in candidates]
         best = choose_opponent(ladder.outlook, seeker.version, versions, games_begun, self._rng)
         opponent = candidates[best]
-        self._last_chosen_bot[seeker] = opponent.version.bot
+        is_new_guest = opponent.version.kind is not Kind.HOUSE and _is_new(ladder, opponent)
+        self._just_met[seeker] = opponent.version.bot if is_new_guest else ""
         if opponent.is_free:
             for version in seeker.version, opponent.version:
                 unrated[version] = unrated.get(version, 0) + 2

@@ -102,7 +102,7 @@ def _pool_table(rows: Sequence[Standing]) -> Table:
         for row in rows
     ]
     table = plain_table()
-    table.add_column(Text("# "), justify="right", no_wrap=True)
+    table.add_column("#", justify="right", no_wrap=True)
     # Only names fold when the terminal is narrow, so that no figure is ever cut.
     for heading in ("Bot", "Version") if any(versions) else ("Bot",):
         table.add_column(heading, overflow="fold")
@@ -111,7 +111,7 @@ def _pool_table(rows: Sequence[Standing]) -> Table:
     for row, version in zip(rows, versions, strict=True):
         names = [row.version.bot, version][: len(table.columns) - 7]
         table.add_row(
-            f"{row.rank}{'~' if row.too_close_to_next else ' '}",
+            f"{'~' * row.too_close_to_next}{row.rank}",
             *(Text(printable(name)) for name in names),
             *figures_of(row),
         )

@@ -32,7 +32,7 @@ def covariance_of(hessian: Curvature, pools: Indexes) -> Covariance:
 class _Whole(Covariance):
     def __init__(self, hessian: Curvature, pools: Indexes) -> None:
         super().__init__(hessian)
-        self._matrix = np.linalg.inv(hessian.dense())[:-1, :-1]
+        self._matrix: Floats = np.asarray(np.linalg.inv(hessian.dense())[:-1, :-1], float)
         # Only the prior holds a pool's mean, so that mean's variance is known exactly.
         of_mean = 1 / (hessian.priors[:-1] * np.bincount(pools)[pools])
         self.variances = np.diagonal(self._matrix) - of_mean
