@@ -16,6 +16,11 @@ from ninefold_server.arena.accounts import Accounts
 from ninefold_server.arena.arena import Arena
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.challenges import Challenges
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.competitions.door import Door
+from ninefold_server.arena.competitions.entries import Entries
+from ninefold_server.arena.competitions.seats import Seats
+from ninefold_server.arena.competitions.services import Competitions
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
 from ninefold_server.arena.hosting.build_queue import BuildQueue
@@ -99,26 +104,39 @@ async def running_arena(
         floor = Floor(recorder, limits.games)
         matchmaker = Matchmaker(floor, Opponents(house.on_ladders, Random()))
         access = Access(registry, limits)
-        lobby = Lobby(access, registry, ladders, matchmaker, settings)
+        catalogue = Catalogue(database)
+        await catalogue.load()
+        door = Door(catalogue, registry, fitter)
+        lobby = Lobby(access, registry, ladders, matchmaker, door, settings)
         bots = Bots(registry, lobby, limits)
-        log = GameLog(database, registry, ladders, limits.exports)
+        log = GameLog(database, registry, ladders, catalogue, limits.exports)
 
         site = Site(data, settings.hosting)
         await site.open()
         stack.push_async_callback(site.close)
         shelf = Shelf(database, registry)
         await shelf.load()
-        builds = BuildQueue(site, shelf, registry, Trials(site, floor, ladders, house))
+        builds = BuildQueue(site, shelf, registry, Trials(site, floor, ladders, house, door))
         residents = Residents(site, shelf, registry, ladders, matchmaker)
         presence = Presence(house, lobby, shelf, residents)
+        seats = Seats(registry, Entries(registry, shelf), presence, lobby, floor, searchers)
+        competitions = Competitions(catalogue, seats, matchmaker, site, limits)
 
         arena = Arena(
             access=access,
             accounts=accounts,
             bots=bots,
             challenges=Challenges(
-                registry, bots, presence, ladders, matchmaker, floor, limits.challenge_games_per_day
+                registry,
+                bots,
+                presence,
+                ladders,
+                door,
+                matchmaker,
+                floor,
+                limits.challenge_games_per_day,
             ),
+            competitions=competitions,
             floor=floor,
             ladders=ladders,
             lobby=lobby,
@@ -137,6 +155,7 @@ async def running_arena(
             # Bots hear that their games are void before their streams end.
             floor.close()
             await matchmaker.finish(_LAST_COMMIT_WAIT_S)
+            await competitions.close()
             recorder.give_up()
             lobby.close()
 

@@ -20,6 +20,7 @@ ACCOUNTS = {"stranger", "owner", "host", "organiser"}
 HOSTS = {"host", "organiser"}
 """The entrant "host" owns a hosted bot of that name."""
 OWNERS = {"owner", "organiser"}
+CUP = {"competition": "cup"}
 
 # Each call's request, with "owner" and "bot" standing for those names, and who may make it.
 CALLS = {
@@ -50,6 +51,19 @@ CALLS = {
     "GetSource": ({"submission_id": "submission"}, HOSTS),
     "GetBotLog": ({"bot": "host", "game_id": "trial"}, HOSTS),
     "Challenge": ({"bot": "host", "opponent": "house:random", "ladder": "hosted"}, HOSTS),
+    "CreateCompetition": ({"file": "new_file"}, {"organiser"}),
+    "UpdateCompetition": ({"file": 'name = "cup"\nregistration = "open"'}, {"organiser"}),
+    "DirectCompetition": ({**CUP, "action": "COMPETITION_ACTION_PAUSE"}, {"organiser"}),
+    "ListCompetitions": ({}, READERS),
+    "GetCompetition": (CUP, READERS),
+    "AddEntrants": ({**CUP, "rows": [{"name": "Ada"}]}, {"organiser"}),
+    "JoinCompetition": ({**CUP, "name": "fresh"}, READERS),
+    "EnterCompetition": ({**CUP, "bot": "bot"}, {"owner"}),
+    "ListEntrants": (CUP, ACCOUNTS),
+    "ListPlacings": (CUP, READERS),
+    "ListPairings": (CUP, READERS),
+    "ExportCompetitionGames": (CUP, READERS),
+    "ListCompetitionEvents": (CUP, READERS),
 }
 
 METHODS = {
@@ -75,6 +89,7 @@ def server(tmp_path_factory):
             server.game_id = first.next("finished").game_id
         with server.client() as organiser:
             server.host_token = organiser.create_account("host").token
+            organiser.create_competition('name = "cup"\nregistration = "open"')
         with server.client(server.host_token) as host:
             sent = host.submit("host", "bot.py", CHATTY_BOT.encode(), rules=["tictactoe"])
             list(host.watch_submission(sent.id))
@@ -92,6 +107,7 @@ def cast(server):
         organiser.revoke_account_token(names["revoked"])
     tokens |= {"public": None, "unknown": "nf_0", "organiser": server.organiser_token}
     tokens["host"] = server.host_token
+    names["new_file"] = f'name = "{names["fresh"]}"'
     return names | {"game": server.game_id, "host": "host"} | server.hosted, tokens
 
 

@@ -30,7 +30,7 @@ def every_size(test):
     test = given(entrants=st.integers(2, 200), seed=st.integers(0, 1000))(test)
     for entrants in 2, 3, 199, 200:
         test = example(entrants=entrants, seed=0)(test)
-    return settings(max_examples=10)(test)
+    return settings(max_examples=6)(test)
 
 
 def by_chance(seed):

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import grpc
 from google.protobuf.message_factory import GetMessageClass
 
+from ninefold._competitions import CompetitionCalls
 from ninefold._endpoint import Endpoint, FilePath
 from ninefold._errors import ArenaError, bad_argument
 from ninefold.v1 import account_service_pb2 as accounts
@@ -27,7 +28,7 @@ _UPLOAD_DEADLINE_S = 900.0
 _Response = TypeVar("_Response")
 
 
-class Client:
+class Client(CompetitionCalls):
     """Calls an arena, with a method for each RPC. Failures raise ArenaError.
 
     Arguments left out come from NINEFOLD_SERVER, NINEFOLD_TOKEN, NINEFOLD_TLS and
@@ -208,13 +209,16 @@ class Client:
         opponent: str = "",
         *,
         ladder: str = "",
+        competition: str = "",
         games: int = 0,
         sprt: tuple[float, float] | None = None,
     ) -> Generator[challenges.ChallengeResponse]:
         """The match lasts as long as this is read. With no opponent, it meets its last version."""
         bounds = sprt and {"elo0": sprt[0], "elo1": sprt[1]}
         match = {"bot": bot, "opponent": opponent, "ladder": ladder, "games": games}
-        return self._stream(challenges.ChallengeResponse, sprt=bounds, **match)
+        return self._stream(
+            challenges.ChallengeResponse, competition=competition, sprt=bounds, **match
+        )
 
     def _call(self, response: type[_Response], **fields: object) -> _Response:
         call, request = self._prepare(self._channel.unary_unary, response, fields)

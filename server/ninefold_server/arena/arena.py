@@ -6,6 +6,7 @@ from ninefold_server.arena.access import Access
 from ninefold_server.arena.accounts import Accounts
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.challenges import Challenges
+from ninefold_server.arena.competitions.services import Competitions
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
 from ninefold_server.arena.hosting.submissions import Submissions
@@ -21,6 +22,7 @@ class Arena:
     accounts: Accounts
     bots: Bots
     challenges: Challenges
+    competitions: Competitions
     floor: Floor
     ladders: Ladders
     lobby: Lobby

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ninefold.rules import Result
 from ninefold_server.arena.access import Caller, is_organiser, require_account
 from ninefold_server.arena.bots import Bots
+from ninefold_server.arena.competitions.door import Door
 from ninefold_server.arena.contenders import Contender
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.ladder import Ladder
@@ -33,6 +34,7 @@ class Challenge:
     opponent: str
     """Empty for the bot's own version before its newest."""
     ladder: str
+    competition: str
     games: int
     sprt: Sprt | None
 
@@ -52,6 +54,7 @@ class Challenges:
         bots: Bots,
         presence: Presence,
         ladders: Ladders,
+        door: Door,
         matchmaker: Matchmaker,
         floor: Floor,
         games_per_day: int,
@@ -60,6 +63,7 @@ class Challenges:
         self._bots = bots
         self._presence = presence
         self._ladders = ladders
+        self._door = door
         self._matchmaker = matchmaker
         self._floor = floor
         self._games_per_day = games_per_day
@@ -104,11 +108,17 @@ class Challenges:
             self._challenging.discard(account.id)
 
     def _line_up(self, bot: Bot, challenge: Challenge) -> tuple[Ladder, Contender, Contender]:
-        ladder = self._ladders.named(challenge.ladder) if challenge.ladder else None
+        ladder: Ladder | None = None
+        if challenge.ladder and challenge.competition:
+            raise InputError("name a ladder or a competition, not both")
+        if challenge.ladder:
+            ladder = self._ladders.named(challenge.ladder)
+        elif challenge.competition:
+            ladder = self._door.practice_ladder(challenge.competition)
         own = self._present(bot, ladder)
         ladder = ladder or next(iter(own[0].ladders), None)
         if ladder is None:
-            raise InputError(f"{bot.name} is on no ladder; name one for its rule set and clock")
+            raise InputError(f"{bot.name} is on no ladder; name one, or a competition, to play by")
         opponent = self._registry.bot(challenge.opponent or bot.name)
         for other in self._present(opponent, ladder):
             if other.version != own[0].version:

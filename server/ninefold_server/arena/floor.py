@@ -69,6 +69,12 @@ class Floor:
             onlooker.game_stored(record)
         return Outcome(record, is_evidence)
 
+    async def award(self, record: GameRecord) -> None:
+        """Stores and announces a game that was decided without play."""
+        await self._recorder.store(record)
+        for onlooker in self.onlookers:
+            onlooker.game_stored(record)
+
     def close(self) -> None:
         self.is_closed = True
         for game in list(self.games.values()):

@@ -5,10 +5,11 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from ninefold_server.arena.access import Caller, is_organiser, require_organiser
+from ninefold_server.arena.competitions.catalogue import Catalogue
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.registry import Registry
-from ninefold_server.model.errors import InputError, LimitError, NotFoundError
-from ninefold_server.model.game import GameRecord
+from ninefold_server.model.errors import InputError, LimitError, NotFoundError, StateError
+from ninefold_server.model.game import GameRecord, GameSetup
 from ninefold_server.model.ownership import Account, Bot
 from ninefold_server.model.queries import GameFilter, Page, PageRequest
 from ninefold_server.model.text import printable
@@ -24,11 +25,17 @@ _log = logging.getLogger(__name__)
 
 class GameLog:
     def __init__(
-        self, database: Database, registry: Registry, ladders: Ladders, most_exports: int
+        self,
+        database: Database,
+        registry: Registry,
+        ladders: Ladders,
+        catalogue: Catalogue,
+        most_exports: int,
     ) -> None:
         self._database = database
         self._registry = registry
         self._ladders = ladders
+        self._catalogue = catalogue
         self._most_exports = most_exports
         self._exports = 0
 
@@ -42,6 +49,11 @@ class GameLog:
             bot_id=self._registry.bot(bot).id if bot else None,
             hidden_of=None if is_organiser(caller) else frozenset(each.id for each in own),
         )
+
+    def is_hidden(self, setup: GameSetup) -> bool:
+        """A running game's competition may have been revealed since it began."""
+        competition = self._catalogue.find(setup.competition) if setup.hidden else None
+        return competition.is_hidden if competition else setup.hidden
 
     async def page(self, wanted: GameFilter, request: PageRequest) -> Page[GameRecord]:
         serials = _EVERY_SERIAL if request.place is None else range(request.place, 0, -1)
@@ -58,7 +70,9 @@ class GameLog:
             )
         return records[0]
 
-    async def export(self, wanted: GameFilter) -> AsyncGenerator[list[GameRecord]]:
+    async def export(
+        self, wanted: GameFilter, competition: str = ""
+    ) -> AsyncGenerator[list[GameRecord]]:
         if self._exports >= self._most_exports:
             raise LimitError(f"{self._most_exports} exports are running; try again shortly")
         self._exports += 1
@@ -66,7 +80,9 @@ class GameLog:
             end = await self._database.read(games.last_serial) + 1
             start: int | None = 1
             while start is not None:
-                records, start = await self._read(wanted, range(start, end), _EXPORT_PAGE)
+                records, start = await self._read(
+                    wanted, range(start, end), _EXPORT_PAGE, competition
+                )
                 yield records
         finally:
             self._exports -= 1
@@ -77,6 +93,11 @@ class GameLog:
             raise InputError(f"say what spoiled the game, in at most {RULING_LIMIT} characters")
         record = await self.game(caller, game_id)
         setup, explanation = record.setup, printable(explanation.strip())
+        if setup.competition:
+            raise StateError(
+                "a competition's game must be played again, not only voided; use "
+                f"`ninefold competition replay {setup.competition} {setup.id} --reason TEXT`"
+            )
         was_evidence = await self._database.write(
             games.void_game, setup.id, explanation, organiser.id
         )
@@ -86,7 +107,9 @@ class GameLog:
         return await self.game(caller, game_id)
 
     async def _read(
-        self, wanted: GameFilter, serials: range, size: int
+        self, wanted: GameFilter, serials: range, size: int, competition: str = ""
     ) -> tuple[list[GameRecord], int | None]:
         versions = self._registry.versions
-        return await self._database.read(games.read_games, wanted, serials, size, versions)
+        return await self._database.read(
+            games.read_games, wanted, serials, size, versions, competition
+        )

@@ -5,17 +5,25 @@ import logging
 import time
 from collections import defaultdict
 
-from ninefold_server.arena.access import Access, require_bot
+from ninefold_server.arena.access import Access, Caller, require_bot
+from ninefold_server.arena.competitions.door import Door
 from ninefold_server.arena.contenders import RemoteContender
+from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.matchmaker import Matchmaker
-from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.registry import Registry, hash_token
 from ninefold_server.arena.settings import Settings
 from ninefold_server.model.allowance import Allowance
-from ninefold_server.model.errors import LimitError, ReplacedError, TokenError, UnavailableError
+from ninefold_server.model.errors import (
+    LimitError,
+    NotFoundError,
+    ReplacedError,
+    TokenError,
+    UnavailableError,
+)
 from ninefold_server.model.game import Kind, Version
 from ninefold_server.model.hello import Hello
-from ninefold_server.model.ownership import Bot
+from ninefold_server.model.ownership import Account, Bot
 from ninefold_server.players.grpc.instance import Instance
 
 REMEMBERED_S = 60.0
@@ -33,12 +41,14 @@ class Lobby:
         registry: Registry,
         ladders: Ladders,
         matchmaker: Matchmaker,
+        door: Door,
         settings: Settings,
     ) -> None:
         self._access = access
         self._registry = registry
         self._ladders = ladders
         self._matchmaker = matchmaker
+        self._door = door
         self._settings = settings
         self._is_closed = False
         # By the bot's id, then by instance id.
@@ -48,19 +58,31 @@ class Lobby:
         self._new_versions: defaultdict[int, Allowance] = defaultdict(
             lambda: Allowance(hourly, hourly / 3600)
         )
+        self._token_hashes: dict[Instance, str] = {}
         registry.bot_listeners.append(self._end_streams)
+        registry.on_token_lost = self._end_streams_of_token
 
     def bot_for(self, token: str | None, address: str) -> str:
-        return require_bot(self._access.identify(token, address)).name
+        return require_bot(self._playing_as(self._access.identify(token, address))).name
 
     async def admit(self, token: str, hello: Hello) -> Instance:
         bot = self._holder(token)
-        ladders = self._ladders.for_hello(hello)
+        ladders = self._ladders_for(bot, hello)
+        if not bot.id:
+            bot = await asyncio.shield(self._add_bot(token))
         version = Version(bot.name, hello.version, Kind.REMOTE)
         if version not in self._registry.version_ids:
             # A stream that is cut now must not leave the version stored but not known.
             await asyncio.shield(self._add_version(bot, version))
-            self._holder(token)
+        await asyncio.shield(self._door.arrive(bot, version, hello))
+        self._holder(token)
+        instance = self._instance(bot, version, hello, ladders)
+        self._token_hashes[instance] = hash_token(token)
+        return instance
+
+    def _instance(
+        self, bot: Bot, version: Version, hello: Hello, ladders: list[Ladder]
+    ) -> Instance:
         instances = self._instances[bot.id]
         if known := instances.get(hello.instance_id):
             if known.instance.hello == hello:
@@ -96,10 +118,35 @@ class Lobby:
     def _holder(self, token: str) -> Bot:
         if self._is_closed:
             raise UnavailableError(_STOPPING)
-        holder = self._registry.holder_of(token)
+        holder = self._playing_as(self._registry.holder_of(token))
         if not isinstance(holder, Bot):
             raise TokenError(_TOKEN_LOST)
         return holder
+
+    def _playing_as(self, caller: Caller) -> Caller:
+        """An entrant's own token plays too, so that a class needs only the roster's tokens."""
+        return (isinstance(caller, Account) and self._door.bot_of(caller)) or caller
+
+    def _ladders_for(self, bot: Bot, hello: Hello) -> list[Ladder]:
+        try:
+            return self._ladders.for_hello(hello)
+        except NotFoundError:
+            if hello.ladders or not self._door.expects(bot, hello):
+                raise
+            return []
+
+    async def _add_bot(self, token: str) -> Bot:
+        async with self._registry.changing:
+            bot = self._holder(token)
+            if bot.id:
+                return bot
+            most = self._settings.limits.bots_per_account
+            if (
+                sum(each.account_id == bot.account_id for each in self._registry.bots.values())
+                >= most
+            ):
+                raise LimitError(f"the account has {most} bots; connect with the token of one")
+            return await self._registry.save(bot)
 
     async def _add_version(self, bot: Bot, version: Version) -> None:
         async with self._registry.changing:
@@ -126,12 +173,18 @@ class Lobby:
 
     def _forget(self, bot: Bot, instance: Instance) -> None:
         del self._expiries[instance]
+        self._token_hashes.pop(instance, None)
         instances = self._instances[bot.id]
         known = instances.get(instance.hello.instance_id)
         if known and known.instance is instance:
             del instances[instance.hello.instance_id]
 
     def _end_streams(self, before: Bot, bot: Bot) -> None:
-        if bot.token_hash != before.token_hash:
+        if bot.retired and not before.retired:
             for each in self.connected(bot):
                 each.instance.disconnect(TokenError(_TOKEN_LOST))
+
+    def _end_streams_of_token(self, token_hash: str) -> None:
+        for instance, its_hash in list(self._token_hashes.items()):
+            if its_hash == token_hash and instance.stream:
+                instance.disconnect(TokenError(_TOKEN_LOST))

@@ -6,6 +6,7 @@ from ninefold_server.arena.hosting.residents import Residents
 from ninefold_server.arena.hosting.shelf import Shelf
 from ninefold_server.arena.house import House
 from ninefold_server.arena.lobby import Lobby
+from ninefold_server.model.game import Version
 from ninefold_server.model.ownership import Bot
 
 
@@ -24,3 +25,11 @@ class Presence:
             found += map(self._residents.contender, self._shelf.ready_of(bot.name))
         present = (each for each in found if each and not each.is_leaving)
         return [each for each in present if rules is None or each.plays(rules)]
+
+    def of_version(self, bot: Bot, version: Version, rules: Rules) -> list[Contender]:
+        """For a frozen version, which goes on playing when it is hosted and its bot is retired."""
+        found: list[Contender | None] = [self._house.by_name.get(bot.name)]
+        found += self._lobby.connected(bot)
+        ready = (each for each in self._shelf.ready_of(bot.name) if each.version == version)
+        found += map(self._residents.contender, ready)
+        return [each for each in found if each and each.version == version and each.plays(rules)]

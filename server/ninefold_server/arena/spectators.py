@@ -115,5 +115,6 @@ class Spectators:
         if wanted.ladder not in (None, setup.ladder) or wanted.game_id not in (None, setup.id):
             return False
         bots = {self._registry.version_ids[version].bot_id for version in setup.versions}
-        is_visible = not setup.hidden or wanted.hidden_of is None or bool(bots & wanted.hidden_of)
+        is_hidden = self._log.is_hidden(setup)
+        is_visible = not is_hidden or wanted.hidden_of is None or bool(bots & wanted.hidden_of)
         return is_visible and (wanted.bot_id is None or wanted.bot_id in bots)

@@ -6,12 +6,15 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ninefold_server.model.clock import Clock
+from ninefold_server.model.competition_results import Draw
 from ninefold_server.model.game import Kind, Version
 
 ENTRANT_LIMIT = 1000
 GAME_LIMIT = 200_000
 DETAILS_LIMIT = 4000
 """Bytes, for one entrant."""
+ROSTER_LIMIT = 1_000_000
+"""Bytes in one file, as it is sent in one message."""
 
 
 class Format(StrEnum):
@@ -66,7 +69,7 @@ class Terms:
 class Phase(StrEnum):
     OPEN = "open"
     CLOSED = "closed"
-    """Past its deadline, and not started."""
+    """To entries, while versions are not frozen yet."""
     RUNNING = "running"
     PAUSED = "paused"
     FINISHED = "finished"
@@ -103,6 +106,7 @@ class Participant(NamedTuple):
 
 class Action(StrEnum):
     START = "start"
+    FREEZE = "freeze"
     DRAW = "draw"
     PAUSE = "pause"
     RESUME = "resume"
@@ -125,3 +129,15 @@ class Event:
     """The account that was withdrawn or disqualified."""
     game_id: str = ""
     """The game that is played again."""
+    participants: tuple[Participant, ...] = ()
+    """For FREEZE, by number. For START, every version that may yet be frozen, each
+    entrant's in order of preference, since some may still be building."""
+    draw: Draw | None = None
+
+
+class StoredCompetition(NamedTuple):
+    id: int
+    terms: Terms
+    salt: str
+    """Keeps game ids from giving away a hidden draw."""
+    request_id: str

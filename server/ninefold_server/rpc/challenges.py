@@ -19,7 +19,9 @@ class ChallengeService(Service):
         self, caller: Caller, request: pb.ChallengeRequest
     ) -> AsyncIterator[pb.ChallengeResponse]:
         sprt = Sprt(request.sprt.elo0, request.sprt.elo1) if request.HasField("sprt") else None
-        challenge = Challenge(request.bot, request.opponent, request.ladder, request.games, sprt)
+        challenge = Challenge(
+            request.bot, request.opponent, request.ladder, request.competition, request.games, sprt
+        )
         async with aclosing(self.arena.challenges.play(caller, challenge)) as match:
             async for news in match:
                 yield pb.ChallengeResponse(

@@ -17,6 +17,7 @@ from ninefold_server.players.grpc import servicer
 from ninefold_server.rpc.accounts import AccountService
 from ninefold_server.rpc.bots import BotService
 from ninefold_server.rpc.challenges import ChallengeService
+from ninefold_server.rpc.competitions import CompetitionService
 from ninefold_server.rpc.games import GameService
 from ninefold_server.rpc.ladders import LadderService
 from ninefold_server.rpc.submissions import SubmissionService
@@ -27,6 +28,7 @@ _SERVICES = (
     AccountService,
     BotService,
     ChallengeService,
+    CompetitionService,
     GameService,
     LadderService,
     SubmissionService,

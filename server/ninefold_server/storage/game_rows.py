@@ -59,7 +59,7 @@ def from_row(row: Row[Any], versions: Mapping[int, Version]) -> GameRecord:
         pair=row.pair,
         attempt=row.attempt,
         place=row.place,
-        hidden=row.hidden,
+        hidden=row.is_hidden,
         rules=get_rules(row.rules),
         clock=Clock(*(getattr(row, name) for name in CLOCK_COLUMNS)),
         versions=(versions[row.first_version_id], versions[row.second_version_id]),

@@ -11,7 +11,7 @@ from ninefold_server.model.queries import GameFilter
 from ninefold_server.model.standing import TALLY_COLUMNS, Tally
 from ninefold_server.storage.game_rows import from_row, to_row
 from ninefold_server.storage.ownership import VersionIds, now_ms
-from ninefold_server.storage.schema import games, rulings
+from ninefold_server.storage.schema import competitions, games, rulings
 
 _VOID = "void"
 # Keeps a page of long games, with a comment on each move, well under gRPC's 4 MB.
@@ -19,6 +19,8 @@ _PAGE_BYTES = 1 << 20
 _BYTES_A_MOVE = 20
 
 _NOT_VOIDED = games.c.serial.not_in(select(rulings.c.game_serial).where(rulings.c.kind == _VOID))
+_REVEALED = select(competitions.c.name).where(competitions.c.revealed)
+_IS_HIDDEN = and_(games.c.hidden, games.c.competition.not_in(_REVEALED))
 _STORED_IDS = select(games.c.id).where(games.c.id.in_(bindparam("ids", expanding=True)))
 _RATED_PRINTS = (
     select(games.c.fingerprint)
@@ -86,6 +88,7 @@ def read_games(
     serials: range,
     size: int,
     versions: Mapping[int, Version],
+    competition: str = "",
 ) -> tuple[list[GameRecord], int | None]:
     """The first games among `serials`, which may run backwards, and the serial to go on from."""
     if not serials:
@@ -93,6 +96,8 @@ def read_games(
     order = games.c.serial.asc() if serials.step > 0 else games.c.serial.desc()
     low, high = sorted((serials[0], serials[-1]))
     matching = select(games.c.serial).where(games.c.serial.between(low, high), *_conditions(wanted))
+    if competition:
+        matching = matching.where(games.c.competition == competition)
     matching = matching.order_by(order).limit(size + 1)
     chosen: Any = matching
     if wanted.bot_id is not None:
@@ -101,7 +106,7 @@ def read_games(
         chosen = union(*(matching.where(s == wanted.bot_id).subquery().select() for s in seats))
     voiding = and_(rulings.c.game_serial == games.c.serial, rulings.c.kind == _VOID)
     query = (
-        select(games, rulings.c.explanation.label("void_ruling"))
+        select(games, rulings.c.explanation.label("void_ruling"), _IS_HIDDEN.label("is_hidden"))
         .outerjoin(rulings, voiding)
         .where(games.c.serial.in_(chosen))
         .order_by(order)
@@ -126,5 +131,5 @@ def _conditions(wanted: GameFilter) -> list[ColumnElement[bool]]:
         conditions.append(games.c.id == wanted.game_id)
     if (own := wanted.hidden_of) is not None:
         played = (games.c.first_bot_id.in_(own), games.c.second_bot_id.in_(own))
-        conditions.append(or_(~games.c.hidden, *played))
+        conditions.append(or_(~_IS_HIDDEN, *played))
     return conditions

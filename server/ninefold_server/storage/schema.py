@@ -102,6 +102,7 @@ games = Table(
     Column("explanation", Text, nullable=False),
     Column("comments", Text, nullable=False),
     Index("ix_games_ladder", "ladder", "serial"),
+    Index("ix_games_competition", "competition", "serial"),
     Index("ix_games_first_bot", "first_bot_id", "serial"),
     Index("ix_games_second_bot", "second_bot_id", "serial"),
     Index("ix_games_fingerprint", "fingerprint"),
@@ -140,4 +141,47 @@ submissions = Table(
     Column("takes_openings", Boolean, nullable=False),
     Column("problem", Text, nullable=False),
     Column("log", Text, nullable=False),
+)
+
+competitions = Table(
+    "competitions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    # JSON, with every default filled in, so that a later release cannot change them.
+    Column("terms", Text, nullable=False),
+    Column("salt", Text, nullable=False),
+    Column("request_id", Text, nullable=False),
+    # Overrides `hidden` in its games.
+    Column("revealed", Boolean, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+
+entrants = Table(
+    "entrants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("competition_id", Integer, ForeignKey("competitions.id"), nullable=False),
+    Column("account_id", Integer, ForeignKey("accounts.id"), nullable=False),
+    Column("details", Text, nullable=False),
+    Column("chosen_bot_id", Integer, ForeignKey("bots.id")),
+    Column("remote_version_id", Integer, ForeignKey("versions.id")),
+    UniqueConstraint("competition_id", "account_id"),
+)
+
+# Rows are only ever added.
+competition_events = Table(
+    "competition_events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("competition_id", Integer, ForeignKey("competitions.id"), nullable=False),
+    Column("action", Text, nullable=False),
+    Column("explanation", Text, nullable=False),
+    Column("game_id", Text, nullable=False),
+    # JSON: the frozen versions, or a draw.
+    Column("content", Text, nullable=False),
+    Column("by_account_id", Integer, ForeignKey("accounts.id")),
+    Column("entrant_id", Integer, ForeignKey("accounts.id")),
+    Column("created_at", BigInteger, nullable=False),
+    Index("ix_competition_events_competition", "competition_id"),
 )

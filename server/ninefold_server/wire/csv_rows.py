@@ -15,11 +15,12 @@ _SEP_LINE = re.compile(r'"?sep=(.)', re.IGNORECASE)
 
 
 def read_rows(
-    path: FilePath, lines: Iterator[str], columns: Sequence[str]
+    path: FilePath, lines: Iterator[str], columns: Sequence[str], *, keep_others: bool = False
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line, and its cells in `columns`, whose names are given in lower case.
 
     Lines above the header, blank rows, repeats of the header and other columns are passed over.
+    With `keep_others`, the other cells that are filled in come too, by their headings.
     """
     line, delimiter, header = _find_header(path, lines, columns)
     places = {column: header.index(column) for column in columns}
@@ -39,7 +40,16 @@ def read_rows(
                 f'put a cell that holds {delimiter!r} in double quotes, as in "0{delimiter}5"',
             )
         else:
-            yield number, row
+            yield number, _by_heading(header, cells) | row if keep_others else row
+
+
+def _by_heading(header: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    row: dict[str, str] = {}
+    for place, (heading, cell) in enumerate(zip(header, cells, strict=False), 1):
+        if cell:
+            is_own = heading and header.index(heading) == place - 1
+            row[heading if is_own else f"{heading or 'column'} {place}"] = cell
+    return row
 
 
 def _find_header(

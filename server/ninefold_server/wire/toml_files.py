@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ninefold_server.model.errors import InputError
-from ninefold_server.wire.text_files import line_error, read_text
+from ninefold_server.wire.text_files import FilePath, line_error, read_text
 
 _SIZE_LIMIT = 1_000_000
 _HEADER = re.compile(r"\s*(\[\[?)([^\]=,]+)\]\]?\s*(?:#.*)?$")
@@ -59,7 +59,11 @@ _Model = TypeVar("_Model", bound=Section)
 
 
 def read_toml(path: Path, model: type[_Model]) -> _Model:
-    text = read_text(path, _SIZE_LIMIT)
+    return parse_toml(read_text(path, _SIZE_LIMIT), path, model)
+
+
+def parse_toml(text: str, path: FilePath, model: type[_Model]) -> _Model:
+    """`path` is what messages call the text."""
     lines = text.split("\n")
     try:
         return model.model_validate(tomllib.loads(text))

@@ -26,7 +26,7 @@ from ninefold.v1 import game_pb2 as ninefold_dot_v1_dot_game__pb2
 from ninefold.v1 import game_service_pb2 as ninefold_dot_v1_dot_game__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#ninefold/v1/challenge_service.proto\x12\x0bninefold.v1\x1a\x16ninefold/v1/game.proto\x1a\x1eninefold/v1/game_service.proto\"\"\n\x04Sprt\x12\x0c\n\x04\x65lo0\x18\x01 \x01(\x01\x12\x0c\n\x04\x65lo1\x18\x02 \x01(\x01\"q\n\x10\x43hallengeRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0e\n\x06ladder\x18\x03 \x01(\t\x12\r\n\x05games\x18\x04 \x01(\x05\x12\x1f\n\x04sprt\x18\x05 \x01(\x0b\x32\x11.ninefold.v1.Sprt\"\xbe\x01\n\x11\x43hallengeResponse\x12+\n\nchallenger\x18\x01 \x01(\x0b\x32\x17.ninefold.v1.BotVersion\x12)\n\x08opponent\x18\x02 \x01(\x0b\x32\x17.ninefold.v1.BotVersion\x12%\n\x04game\x18\x03 \x01(\x0b\x32\x17.ninefold.v1.GameRecord\x12*\n\x05score\x18\x04 \x01(\x0b\x32\x1b.ninefold.v1.ChallengeScore\"\xb3\x01\n\x0e\x43hallengeScore\x12\x0c\n\x04wins\x18\x01 \x01(\x05\x12\r\n\x05\x64raws\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\x0f\n\x07repeats\x18\x04 \x01(\x05\x12\x0b\n\x03\x65lo\x18\x05 \x01(\x01\x12\x0b\n\x03low\x18\x06 \x01(\x01\x12\x0c\n\x04high\x18\x07 \x01(\x01\x12\x0b\n\x03los\x18\x08 \x01(\x01\x12\x0b\n\x03llr\x18\t \x01(\x01\x12\x10\n\x08\x64\x65\x63ision\x18\n \x01(\t\x12\x0f\n\x07verdict\x18\x0b \x01(\t2`\n\x10\x43hallengeService\x12L\n\tChallenge\x12\x1d.ninefold.v1.ChallengeRequest\x1a\x1e.ninefold.v1.ChallengeResponse0\x01\x42\x1aP\x01Z\x16ninefold/v1;ninefoldv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#ninefold/v1/challenge_service.proto\x12\x0bninefold.v1\x1a\x16ninefold/v1/game.proto\x1a\x1eninefold/v1/game_service.proto\"\"\n\x04Sprt\x12\x0c\n\x04\x65lo0\x18\x01 \x01(\x01\x12\x0c\n\x04\x65lo1\x18\x02 \x01(\x01\"\x86\x01\n\x10\x43hallengeRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\x12\x0e\n\x06ladder\x18\x03 \x01(\t\x12\r\n\x05games\x18\x04 \x01(\x05\x12\x1f\n\x04sprt\x18\x05 \x01(\x0b\x32\x11.ninefold.v1.Sprt\x12\x13\n\x0b\x63ompetition\x18\x06 \x01(\t\"\xbe\x01\n\x11\x43hallengeResponse\x12+\n\nchallenger\x18\x01 \x01(\x0b\x32\x17.ninefold.v1.BotVersion\x12)\n\x08opponent\x18\x02 \x01(\x0b\x32\x17.ninefold.v1.BotVersion\x12%\n\x04game\x18\x03 \x01(\x0b\x32\x17.ninefold.v1.GameRecord\x12*\n\x05score\x18\x04 \x01(\x0b\x32\x1b.ninefold.v1.ChallengeScore\"\xb3\x01\n\x0e\x43hallengeScore\x12\x0c\n\x04wins\x18\x01 \x01(\x05\x12\r\n\x05\x64raws\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\x0f\n\x07repeats\x18\x04 \x01(\x05\x12\x0b\n\x03\x65lo\x18\x05 \x01(\x01\x12\x0b\n\x03low\x18\x06 \x01(\x01\x12\x0c\n\x04high\x18\x07 \x01(\x01\x12\x0b\n\x03los\x18\x08 \x01(\x01\x12\x0b\n\x03llr\x18\t \x01(\x01\x12\x10\n\x08\x64\x65\x63ision\x18\n \x01(\t\x12\x0f\n\x07verdict\x18\x0b \x01(\t2`\n\x10\x43hallengeService\x12L\n\tChallenge\x12\x1d.ninefold.v1.ChallengeRequest\x1a\x1e.ninefold.v1.ChallengeResponse0\x01\x42\x1aP\x01Z\x16ninefold/v1;ninefoldv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,12 +36,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001Z\026ninefold/v1;ninefoldv1'
   _globals['_SPRT']._serialized_start=108
   _globals['_SPRT']._serialized_end=142
-  _globals['_CHALLENGEREQUEST']._serialized_start=144
-  _globals['_CHALLENGEREQUEST']._serialized_end=257
-  _globals['_CHALLENGERESPONSE']._serialized_start=260
-  _globals['_CHALLENGERESPONSE']._serialized_end=450
-  _globals['_CHALLENGESCORE']._serialized_start=453
-  _globals['_CHALLENGESCORE']._serialized_end=632
-  _globals['_CHALLENGESERVICE']._serialized_start=634
-  _globals['_CHALLENGESERVICE']._serialized_end=730
+  _globals['_CHALLENGEREQUEST']._serialized_start=145
+  _globals['_CHALLENGEREQUEST']._serialized_end=279
+  _globals['_CHALLENGERESPONSE']._serialized_start=282
+  _globals['_CHALLENGERESPONSE']._serialized_end=472
+  _globals['_CHALLENGESCORE']._serialized_start=475
+  _globals['_CHALLENGESCORE']._serialized_end=654
+  _globals['_CHALLENGESERVICE']._serialized_start=656
+  _globals['_CHALLENGESERVICE']._serialized_end=752
 # @@protoc_insertion_point(module_scope)

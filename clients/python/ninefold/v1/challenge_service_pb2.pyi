@@ -16,18 +16,20 @@ class Sprt(_message.Message):
     def __init__(self, elo0: _Optional[float] = ..., elo1: _Optional[float] = ...) -> None: ...
 
 class ChallengeRequest(_message.Message):
-    __slots__ = ("bot", "opponent", "ladder", "games", "sprt")
+    __slots__ = ("bot", "opponent", "ladder", "games", "sprt", "competition")
     BOT_FIELD_NUMBER: _ClassVar[int]
     OPPONENT_FIELD_NUMBER: _ClassVar[int]
     LADDER_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     SPRT_FIELD_NUMBER: _ClassVar[int]
+    COMPETITION_FIELD_NUMBER: _ClassVar[int]
     bot: str
     opponent: str
     ladder: str
     games: int
     sprt: Sprt
-    def __init__(self, bot: _Optional[str] = ..., opponent: _Optional[str] = ..., ladder: _Optional[str] = ..., games: _Optional[int] = ..., sprt: _Optional[_Union[Sprt, _Mapping]] = ...) -> None: ...
+    competition: str
+    def __init__(self, bot: _Optional[str] = ..., opponent: _Optional[str] = ..., ladder: _Optional[str] = ..., games: _Optional[int] = ..., sprt: _Optional[_Union[Sprt, _Mapping]] = ..., competition: _Optional[str] = ...) -> None: ...
 
 class ChallengeResponse(_message.Message):
     __slots__ = ("challenger", "opponent", "game", "score")

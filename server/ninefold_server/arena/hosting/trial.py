@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ninefold.rules import Result, Rules, Seat, get_rules
+from ninefold_server.arena.competitions.door import Door
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.house import House
@@ -12,6 +13,7 @@ from ninefold_server.arena.pairs import ATTEMPTS
 from ninefold_server.arena.venue import Venue
 from ninefold_server.model.bot_spec import Dialect
 from ninefold_server.model.clock import Clock, default_clock_name, parse_clock
+from ninefold_server.model.competition import Terms
 from ninefold_server.model.errors import NinefoldError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose
 from ninefold_server.model.submission import Submission
@@ -19,7 +21,10 @@ from ninefold_server.players.local import LocalBot
 
 
 class Trials:
-    def __init__(self, site: Site, floor: Floor, ladders: Ladders, house: House) -> None:
+    def __init__(
+        self, site: Site, floor: Floor, ladders: Ladders, house: House, door: Door
+    ) -> None:
+        self._door = door
         self._site = site
         self._floor = floor
         self._ladders = [ladder for ladder in ladders if Kind.HOSTED in ladder.admits]
@@ -27,16 +32,19 @@ class Trials:
 
     async def run(self, submission: Submission, say: Callable[[str], None]) -> Submission:
         """With what the trial showed. Raises a NinefoldError that explains a failure."""
+        entered = self._door.terms_for_upload(submission.version.bot)
         # Only the running program can tell what it plays. Any game's venue gives it a core.
         async with self._venue(submission, get_rules("uttt"), 1) as venue:
             bot = await self._site.start(submission, venue, private_log=False)
-            wanted = [get_rules(each) for each in submission.asked_rules] or self._default(bot)
+            wanted = [get_rules(each) for each in submission.asked_rules] or self._default(
+                bot, entered
+            )
             if submission.dialect is not Dialect.GRPC:
                 wanted = wanted[: len(submission.asked_rules) or 1]
             for rules in wanted:
                 bot.check_rules(rules)
         for rules in wanted:
-            say(f"Trial game of {rules.id} against house:random, {self._clock(rules)}")
+            say(f"Trial game of {rules.id} against house:random, {self._clock(submission, rules)}")
             record = await self._play(submission, rules)
             if record.reason.is_forfeit:
                 raise NinefoldError(
@@ -46,21 +54,29 @@ class Trials:
             names = [ladder.name for ladder in self._ladders if ladder.rules is rules]
             where = f"It plays on {', '.join(names)}" if names else "No ladder here takes it"
             say(f"Played game {record.setup.id} with no forfeit. {where}.")
+            for terms in entered:
+                is_in_time = terms.deadline is None or submission.chosen_at < terms.deadline * 1000
+                if terms.rules == rules.id and is_in_time:
+                    say(f"See your entry with `ninefold competition entrants {terms.name}`.")
         rule_ids = tuple(rules.id for rules in wanted)
         return replace(submission, rules=rule_ids, takes_openings=bot.takes_openings)
 
-    def _default(self, bot: LocalBot) -> list[Rules]:
-        """Those of its rule sets that have a ladder, in its own order; else its first."""
+    def _default(self, bot: LocalBot, entered: list[Terms]) -> list[Rules]:
+        """Its rule sets that its competitions play; else those with a ladder; else its first."""
+        if wanted := dict.fromkeys(terms.rules for terms in entered if terms.rules in bot.rules):
+            return [get_rules(each) for each in wanted]
         offered = {ladder.rules.id for ladder in self._ladders}
         return [get_rules(each) for each in [r for r in bot.rules if r in offered] or bot.rules[:1]]
 
-    def _clock(self, rules: Rules) -> Clock:
-        clocks = (ladder.clock for ladder in self._ladders if ladder.rules is rules)
-        return next(clocks, parse_clock(default_clock_name(rules.id)))
+    def _clock(self, submission: Submission, rules: Rules) -> Clock:
+        entered = self._door.terms_for_upload(submission.version.bot)
+        clocks = [terms.clock for terms in entered if terms.rules == rules.id]
+        clocks += [ladder.clock for ladder in self._ladders if ladder.rules is rules]
+        return next(iter(clocks), parse_clock(default_clock_name(rules.id)))
 
     def _venue(self, submission: Submission, rules: Rules, attempt: int) -> Venue:
         versions = submission.version, self._sparring.version
-        setup = GameSetup(rules, self._clock(rules), versions, Purpose.TRIAL)
+        setup = GameSetup(rules, self._clock(submission, rules), versions, Purpose.TRIAL)
         return Venue(replace(setup, attempt=attempt, place="server", hidden=True), 0)
 
     async def _play(self, submission: Submission, rules: Rules) -> GameRecord:

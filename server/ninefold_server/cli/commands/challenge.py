@@ -24,6 +24,9 @@ def command(
     ladder: Annotated[
         str, typer.Option(metavar="NAME", help="Whose rules and clock to use.", show_default=False)
     ] = "",
+    competition: Annotated[
+        str, typer.Option(metavar="NAME", help="Practise on its terms.", show_default=False)
+    ] = "",
     games: Annotated[
         int | None,
         typer.Option(min=1, max=10**6, metavar="N", help="2, or with --sprt as many as it takes."),
@@ -42,5 +45,7 @@ def command(
 
     test = parse_sprt(sprt) if sprt is not None else None
     bounds = (test.elo0, test.elo1) if test else None
-    news = client.challenge(bot, opponent, ladder=ladder, games=games or 0, sprt=bounds)
+    news = client.challenge(
+        bot, opponent, ladder=ladder, competition=competition, games=games or 0, sprt=bounds
+    )
     raise typer.Exit(show_challenge(news, test, as_json))

@@ -11,7 +11,6 @@ _POINTS = {
     Result.FIRST: (1.0, 0.0),
     Result.SECOND: (0.0, 1.0),
     Result.DRAW: (0.5, 0.5),
-    Result.VOID: (0.0, 0.0),
 }
 
 
@@ -34,7 +33,7 @@ class Scores:
         self._known: dict[Pairing, Score] = {}
 
     def record(self, fixture: Fixture, result: Result | None) -> None:
-        """VOID is a game that both lose, since neither came. None takes a result back."""
+        """None takes a result back."""
         results = self._results.setdefault(fixture.pairing, {})
         if result is None:
             results.pop(fixture.game, None)

@@ -1,0 +1,1 @@
+"""Competitions: from a roster to final standings."""

@@ -1,0 +1,208 @@
+"""One competition. All that it holds follows from its stored events and games."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from ninefold.rules import Result
+from ninefold_server.model.competition import (
+    Action,
+    Entrant,
+    Event,
+    Participant,
+    Phase,
+    StoredCompetition,
+    Terms,
+)
+from ninefold_server.model.competition_results import Exit, Fixture, Pairing, Placing
+from ninefold_server.model.errors import StateError
+from ninefold_server.pairing.formats.schedule import Schedule
+from ninefold_server.storage import competitions as stored
+from ninefold_server.storage.database import Database
+
+EXITS = {Action.WITHDRAW: Exit.WITHDRAWN, Action.DISQUALIFY: Exit.DISQUALIFIED}
+
+_log = logging.getLogger(__name__)
+
+
+class Count(NamedTuple):
+    done: int
+    left: int
+    round: int
+    """From 1: the earliest with a game to come, or else the last that was drawn."""
+    is_finished: bool
+
+
+class Competition:
+    def __init__(self, database: Database, row: StoredCompetition) -> None:
+        self._database = database
+        self._id, self.terms, self._salt, self.request_id = row
+        self.changing = asyncio.Lock()
+        """Held from the checks before a change until it is saved."""
+        self.entrants: dict[int, Entrant] = {}
+        """By account id, as are exits."""
+        self.exits: dict[int, Exit] = {}
+        self.events: list[Event] = []
+        self.candidates: Sequence[Participant] | None = None
+        """None until it is started."""
+        self.participants: Sequence[Participant] = ()
+        self.schedule: Schedule | None = None
+        """None until versions are frozen."""
+        self.is_paused = False
+        self.standing_games: dict[Fixture, str] = {}
+        self._attempts: Counter[Fixture] = Counter()
+        self._is_revealed = False
+        self._count: Count | None = None
+        self._placings: dict[int | None, list[Placing]] = {}
+
+    async def load(self) -> None:
+        self._keep(await self._database.read(stored.read_entrants, self._id))
+        for event in await self._database.read(stored.read_events, self._id):
+            self._apply(event)
+        results = await self._database.read(stored.read_results, self.name)
+        replayed = {event.game_id for event in self.events}
+        for pairing in self.pairings():
+            for fixture in self.fixtures_of(pairing):
+                while result := results.get(game_id := self.next_game_id(fixture)):
+                    self.note(fixture, result, is_replayed=game_id in replayed)
+
+    @property
+    def name(self) -> str:
+        return self.terms.name
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.terms.hidden and not self._is_revealed
+
+    @property
+    def is_open(self) -> bool:
+        deadline = self.terms.deadline
+        return self.candidates is None and (deadline is None or time.time() < deadline)
+
+    @property
+    def phase(self) -> Phase:
+        if self.schedule is None:
+            return Phase.OPEN if self.is_open else Phase.CLOSED
+        if self.count().is_finished:
+            return Phase.FINISHED
+        return Phase.PAUSED if self.is_paused else Phase.RUNNING
+
+    def require_open(self) -> None:
+        if not self.is_open:
+            cure = "; an organiser can move its deadline" if self.candidates is None else ""
+            raise StateError(f"{self.name} takes no more entries{cure}")
+
+    async def save_entrants(self, entrants: Sequence[Entrant]) -> None:
+        await self._database.write(stored.save_entrants, self._id, entrants)
+        self._keep(entrants)
+
+    async def replace_terms(self, terms: Terms, event: Event) -> None:
+        await self._database.write(stored.replace_terms, self._id, terms, event)
+        self.terms = terms
+        self._apply(event)
+
+    async def add(self, event: Event) -> None:
+        await self._database.write(stored.add_event, self._id, event)
+        self._apply(event)
+        _log.info("competition %s: %s %s", self.name, event.action, event.explanation)
+
+    def pairings(self, stage: int | None = None) -> list[Pairing]:
+        stages = enumerate(self.schedule.pairings if self.schedule else ())
+        return [each for number, drawn in stages if stage in (None, number) for each in drawn]
+
+    def fixtures_of(self, pairing: Pairing) -> list[Fixture]:
+        """All that it can have, tie-breaks included."""
+        stage = self.terms.stages[pairing.stage]
+        return [Fixture(pairing, game) for game in range(2 * (stage.pairs + stage.tie_pairs))]
+
+    def fixture_of(self, game_id: str) -> Fixture | None:
+        """None unless that game is the one that stands for it."""
+        return next((each for each, its in self.standing_games.items() if its == game_id), None)
+
+    def next_attempt(self, fixture: Fixture) -> int:
+        return self._attempts[fixture] + 1
+
+    def next_game_id(self, fixture: Fixture) -> str:
+        """The same after a crash, so the log can hold only one game for an attempt."""
+        return self._id_of(fixture.pairing, f"game {fixture.game} {self.next_attempt(fixture)}")
+
+    def pair_id(self, fixture: Fixture) -> str:
+        return self._id_of(fixture.pairing, f"pair {fixture.game // 2}")
+
+    def note(self, fixture: Fixture, result: Result, *, is_replayed: bool = False) -> None:
+        """The fixture's next attempt is in the log."""
+        assert self.schedule
+        if result is not Result.VOID and not is_replayed:
+            self.standing_games[fixture] = self.next_game_id(fixture)
+            self.schedule.scores.record(fixture, result)
+            self._forget_figures()
+        self._attempts[fixture] += 1
+
+    def placings(self, stage: int | None) -> list[Placing]:
+        """Of one stage, or of all."""
+        schedule = self.schedule
+        if schedule is None or (stage or 0) >= len(schedule.seeds):
+            return []
+        if stage not in self._placings:
+            placings = schedule.overall_standings() if stage is None else schedule.standings(stage)
+            self._placings[stage] = placings
+        return self._placings[stage]
+
+    def count(self) -> Count:
+        assert self.schedule
+        if self._count is None:
+            schedule, done, left, round_ = self.schedule, 0, 0, 0
+            for pairing in self.pairings():
+                if pairing.other is not None:
+                    score = schedule.scores.of(pairing)
+                    done += len(score.games)
+                    if not left:
+                        round_ = pairing.round + 1
+                    left += len(score.due)
+            is_finished = not left and schedule.next_draw() is None
+            self._count = Count(done, left + schedule.games_to_draw(), round_, is_finished)
+        return self._count
+
+    def _id_of(self, pairing: Pairing, part: str) -> str:
+        place = f"{self._salt} {pairing.stage} {pairing.round} {pairing.number} {part}"
+        return sha256(place.encode()).hexdigest()[:16]
+
+    def _keep(self, entrants: Iterable[Entrant]) -> None:
+        self.entrants |= {entrant.account_id: entrant for entrant in entrants}
+
+    def _forget_figures(self) -> None:
+        self._count = None
+        self._placings.clear()
+
+    def _apply(self, event: Event) -> None:
+        self.events.append(event)
+        self._forget_figures()
+        match event.action:
+            case Action.START:
+                self.candidates = event.participants
+            case Action.FREEZE:
+                self.participants = event.participants
+                references = self.terms.references
+                entrants = len(self.participants) - len(references)
+                self.schedule = Schedule(self.terms.stages, entrants, references)
+            case Action.DRAW:
+                assert self.schedule and event.draw
+                self.schedule.add(event.draw)
+            case Action.PAUSE | Action.RESUME:
+                self.is_paused = event.action is Action.PAUSE
+            case Action.REVEAL:
+                self._is_revealed = True
+            case Action.WITHDRAW | Action.DISQUALIFY:
+                assert event.entrant_id is not None
+                self.exits[event.entrant_id] = how = EXITS[event.action]
+                for number, participant in enumerate(self.participants):
+                    if self.schedule and participant.account_id == event.entrant_id:
+                        self.schedule.scores.leave(number, how)
+            case Action.REPLAY:
+                if self.schedule and (fixture := self.fixture_of(event.game_id)):
+                    del self.standing_games[fixture]
+                    self.schedule.scores.record(fixture, None)

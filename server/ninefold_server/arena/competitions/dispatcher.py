@@ -1,0 +1,186 @@
+"""Plays the games that are due, as their bots and the arena's cores become free."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
+from itertools import islice
+
+from ninefold_server.arena.competitions.competition import Competition
+from ninefold_server.arena.competitions.seats import Seats
+from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.model.competition_results import Fixture
+from ninefold_server.model.game import GameRecord, Kind, Reason
+from ninefold_server.players.grpc.instance import OVERDUE_WAIT_S
+
+RECONNECT_S = 10.0
+"""After a restart, no bot is a no-show sooner than this."""
+SPOILED_LIMIT = 5
+"""A fixture that the arena spoils so many times in a row pauses the competition."""
+_SPOILED_REST_S = 1.0
+_STARTS_AT_ONCE = 100
+_PACE_AFTER_GAMES = 5
+
+_log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        competition: Competition,
+        seats: Seats,
+        matchmaker: Matchmaker,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._competition = competition
+        self._seats = seats
+        self._matchmaker = matchmaker
+        self._on_change = on_change
+        self._waiting: dict[Fixture, tuple[int, int]] = {}
+        self._playing: dict[Fixture, asyncio.Task[None]] = {}
+        self._claimed: Counter[Slots] = Counter()
+        self._residents: dict[int, list[Contender]] = {}
+        self._absent_since: dict[int, float] = {}
+        self._patient_until = time.monotonic() + RECONNECT_S * bool(competition.schedule)
+        self._spoiled: Counter[Fixture] = Counter()
+        self._pace_since, self._pace_games = time.monotonic(), 0
+        self.trouble = ""
+        """Set when going on is pointless until somebody mends the arena."""
+        self.awaited: list[int] = []
+        """The participants whose absence is all that holds the games up."""
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting and not self._playing
+
+    @property
+    def seconds_a_game(self) -> float | None:
+        if self._pace_games < _PACE_AFTER_GAMES or self._competition.is_paused:
+            return None
+        return (time.monotonic() - self._pace_since) / self._pace_games
+
+    def take_stock(self) -> None:
+        """After anything but a result has changed what is due."""
+        assert self._competition.schedule
+        due = self._competition.schedule.due()
+        self._waiting = {each: each.seats for each in due if each not in self._playing}
+
+    def begin_afresh(self, *, with_pace: bool) -> None:
+        """Absent bots get their whole wait again."""
+        self._absent_since.clear()
+        self._spoiled.clear()
+        self.trouble, self.awaited = "", []
+        if with_pace:
+            self._pace_since, self._pace_games = time.monotonic(), 0
+
+    def dispatch(self) -> None:
+        present = self._call_the_roll()
+        for _ in range(_STARTS_AT_ONCE):
+            # One claim more than can play, so that no ladder game slips in between two of these.
+            free = {
+                number: contender
+                for number, contenders in present.items()
+                for contender in contenders
+                if self._claimed[contender.slots] <= contender.slots.count
+            }
+            waiting = self._waiting.items() if len(free) > 1 else ()
+            fixture = next((each for each, (a, b) in waiting if a in free and b in free), None)
+            if fixture is None:
+                break
+            first, second = (free[number] for number in fixture.seats)
+            self._claimed.update({first.slots, second.slots})
+            self._begin(fixture, partial(self._play, fixture, first, second))
+        self.awaited = []
+        if not self._playing:
+            self._rule_on_absences(present)
+
+    async def close(self) -> None:
+        for task in self._playing.values():
+            task.cancel()
+        await asyncio.gather(*self._playing.values(), return_exceptions=True)
+
+    def _contenders(self, number: int) -> list[Contender]:
+        found = self._residents.get(number)
+        if not found:
+            version = self._competition.participants[number].version
+            found = self._seats.contenders(version, self._competition.terms.rules)
+            if version.kind is not Kind.REMOTE:
+                self._residents[number] = found
+        return found
+
+    def _call_the_roll(self) -> dict[int, list[Contender]]:
+        present, now = {}, time.monotonic()
+        for number in range(len(self._competition.participants)):
+            if ready := [each for each in self._contenders(number) if each.is_ready]:
+                present[number] = ready
+                self._absent_since.pop(number, None)
+            else:
+                self._absent_since.setdefault(number, now)
+        return present
+
+    def _rule_on_absences(self, present: dict[int, list[Contender]]) -> None:
+        """Only once nothing else can be played: that gives a bot the most time to come back."""
+        needed = {number for seats in self._waiting.values() for number in seats}
+        self.awaited = sorted(needed - present.keys())
+        absent = set(filter(self._has_had_its_wait, self.awaited))
+        for number in self.awaited:
+            version = self._competition.participants[number].version
+            if version.kind is not Kind.REMOTE:
+                self.trouble = f"this arena cannot run {version.bot}; see `ninefold doctor`"
+        settled = absent | present.keys()
+        lost = (each for each, seats in self._waiting.items() if settled.issuperset(seats))
+        for fixture in [] if self.trouble else list(islice(lost, _STARTS_AT_ONCE)):
+            self._begin(fixture, partial(self._seats.award, self._competition, fixture, absent))
+
+    def _has_had_its_wait(self, number: int) -> bool:
+        wait_s = self._competition.terms.wait_ms / 1000
+        if self._contenders(number):
+            # It is connected, and may only be thinking about a game that it lost on time.
+            wait_s = max(wait_s, OVERDUE_WAIT_S + 1)
+        return time.monotonic() >= max(self._absent_since[number] + wait_s, self._patient_until)
+
+    def _begin(self, fixture: Fixture, attempt: Callable[[], Awaitable[GameRecord | None]]) -> None:
+        del self._waiting[fixture]
+        self._playing[fixture] = asyncio.create_task(self._settle(fixture, attempt))
+
+    def _is_due(self, fixture: Fixture) -> bool:
+        assert self._competition.schedule
+        return fixture.game in self._competition.schedule.scores.of(fixture.pairing).due
+
+    async def _play(self, fixture: Fixture, one: Contender, other: Contender) -> GameRecord | None:
+        try:
+            async with self._matchmaker.claim(one, other):
+                is_held = self._competition.is_paused or self.trouble
+                if is_held or not (self._is_due(fixture) and one.is_ready and other.is_ready):
+                    return None
+                record = await self._seats.play(self._competition, fixture, (one, other))
+                self._pace_games += record is not None
+                return record
+        finally:
+            self._claimed -= Counter({one.slots, other.slots})
+
+    async def _settle(
+        self, fixture: Fixture, attempt: Callable[[], Awaitable[GameRecord | None]]
+    ) -> None:
+        fault = ""
+        try:
+            if record := await attempt():
+                self._competition.note(fixture, record.result)
+                fault = record.explanation if record.reason is Reason.ARENA_FAULT else ""
+        except Exception:
+            _log.exception("a game of the competition %s failed", self._competition.name)
+            fault = "The server's log has the cause."
+        if fault:
+            self._spoiled[fixture] += 1
+            if self._spoiled[fixture] >= SPOILED_LIMIT:
+                self.trouble = f"the arena spoiled one game {SPOILED_LIMIT} times. {fault}"
+            await asyncio.sleep(_SPOILED_REST_S)
+        del self._playing[fixture]
+        # A level knockout pairing has just gained games, and a spoiled one is due again.
+        for each in self._competition.fixtures_of(fixture.pairing):
+            if each not in self._playing and self._is_due(each):
+                self._waiting[each] = each.seats
+        self._on_change()

@@ -1,0 +1,85 @@
+"""What the lobby, trials and challenges need to know, so that an entrant's path is short."""
+
+import re
+from dataclasses import replace
+from itertools import chain, count
+
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.competitions.competition import Competition
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.settings import LadderSettings
+from ninefold_server.model.competition import Terms
+from ninefold_server.model.game import Kind, Version
+from ninefold_server.model.hello import Hello
+from ninefold_server.model.ownership import NAME_LIMIT, Account, Bot, name_key
+from ninefold_server.sandbox.workers import Workers
+from ninefold_server.storage.ladders import LadderTerms
+
+
+class Door:
+    def __init__(self, catalogue: Catalogue, registry: Registry, fitter: Workers) -> None:
+        self._catalogue = catalogue
+        self._registry = registry
+        self._fitter = fitter
+
+    def bot_of(self, account: Account) -> Bot | None:
+        """The bot that an entrant's own token plays as. It may not be stored yet."""
+        competitions = self._admitting(account.id, Kind.REMOTE)
+        own = {bot.id: bot for bot in self._registry.bots_of(account) if not bot.retired}
+        for competition in competitions:
+            entrant = competition.entrants[account.id]
+            version = self._registry.versions.get(entrant.remote_version_id or 0)
+            entered = version and self._registry.bot(version.bot).id
+            if bot := own.get(entrant.chosen_bot_id or entered or 0):
+                return bot
+        return self._named_after(account) if competitions else None
+
+    def expects(self, bot: Bot, hello: Hello) -> bool:
+        """Whether it is welcome even with no ladder to play on."""
+        competitions = self._admitting(bot.account_id, Kind.REMOTE)
+        return any(each.terms.rules in hello.rules for each in competitions)
+
+    async def arrive(self, bot: Bot, version: Version, hello: Hello) -> None:
+        """Makes a stored remote version its owner's entry, wherever it can be."""
+        version_id = self._registry.version_ids[version].id
+        for competition in self._admitting(bot.account_id, Kind.REMOTE):
+            if competition.is_open and competition.terms.rules in hello.rules:
+                async with competition.changing:
+                    entrant = competition.entrants[bot.account_id or 0]
+                    is_news = entrant.remote_version_id != version_id and competition.is_open
+                    if is_news and entrant.chosen_bot_id in (None, bot.id):
+                        entrant = replace(entrant, remote_version_id=version_id)
+                        await competition.save_entrants([entrant])
+
+    def terms_for_upload(self, bot_name: str) -> list[Terms]:
+        """Of the competitions that an upload of this bot would enter."""
+        bot = self._registry.bot(bot_name)
+        return [
+            each.terms
+            for each in self._admitting(bot.account_id, Kind.HOSTED)
+            if each.schedule is None
+            and each.entrants[bot.account_id or 0].chosen_bot_id in (None, bot.id)
+        ]
+
+    def practice_ladder(self, name: str) -> Ladder:
+        """The competition's rule set and clock, on a ladder that has no name and rates nothing."""
+        terms = self._catalogue.named(name).terms
+        settings = LadderSettings(rules=terms.rules, openings=terms.openings)
+        return Ladder("", LadderTerms(terms.rules, terms.clock), settings, {}, self._fitter)
+
+    def _admitting(self, account_id: int | None, kind: Kind) -> list[Competition]:
+        return [
+            each for each in self._catalogue.of_account(account_id) if kind in each.terms.admits
+        ]
+
+    def _named_after(self, account: Account) -> Bot:
+        stem = "-".join(re.findall(r"[^\W_]+", account.name))[: NAME_LIMIT - 8] or "entrant"
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        while True:
+            name = next(names)
+            bot = self._registry.bots.get(name_key(name))
+            if bot is None:
+                return Bot(name=name, account_id=account.id, token_hash=None)
+            if bot.account_id == account.id and not bot.retired:
+                return bot

@@ -1,0 +1,124 @@
+"""Which version each entrant has entered, and which is frozen."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ninefold.rules import get_rules
+from ninefold_server.arena.competitions.competition import Competition
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.arena.registry import Registry
+from ninefold_server.model.competition import Action, Entrant, Event, Participant, Terms
+from ninefold_server.model.errors import InputError, StateError
+from ninefold_server.model.game import Kind, Version
+from ninefold_server.model.ownership import Bot, name_key
+from ninefold_server.model.submission import Status, Submission
+from ninefold_server.pairing.formats.schedule import lot
+from ninefold_server.players.house import HOUSE_BOTS, house_bot
+
+
+class Entries:
+    """An entry is the last ready upload, or failing that the last version to connect."""
+
+    def __init__(self, registry: Registry, shelf: Shelf) -> None:
+        self._registry = registry
+        self._shelf = shelf
+
+    def versions(self, competition: Competition) -> dict[int, Version]:
+        """By account id: as frozen, or as they would be now."""
+        entered = competition.participants
+        if competition.schedule is None:
+            candidates = competition.candidates or self._candidates(competition)
+            entered = self._playable(competition.terms, candidates)
+        return {each.account_id: each.version for each in entered if each.account_id is not None}
+
+    def reference(self, name: str, terms: Terms) -> Participant:
+        """A house bot, or the ready upload of any other. Raises InputError."""
+        rules = get_rules(terms.rules)
+        bot = self._registry.bots.get(name_key(name))
+        if name in HOUSE_BOTS or bot is None or bot.account_id is None:
+            version = house_bot(name, rules).version
+            return Participant(version.bot, version, None)
+        for submission in self._shelf.ready_of(bot.name):
+            if rules.id in submission.rules:
+                return Participant(bot.name, submission.version, None)
+        raise InputError(
+            f"the reference bot {bot.name} has no ready upload that plays {rules.id}; submit one"
+        )
+
+    def start_event(self, competition: Competition) -> Event:
+        """Raises a NinefoldError if it cannot start."""
+        terms, candidates = competition.terms, self._candidates(competition)
+        entered = len({each.account_id for each in candidates})
+        if entered < terms.fewest_entrants:
+            raise StateError(
+                f"{terms.name} needs {terms.fewest_entrants} entries or more, and has {entered}; "
+                f"see `ninefold competition entrants {terms.name}`"
+            )
+        references = (self.reference(name, terms) for name in terms.references)
+        return Event(Action.START, time.time(), participants=(*candidates, *references))
+
+    def building(self, competition: Competition) -> set[str]:
+        """The ids of pending submissions that a started competition should wait for."""
+        versions = (each.version for each in competition.candidates or ())
+        uploads = (upload for version in versions for upload in self._uploads_of(version))
+        return {upload.id for upload in uploads if upload.status is Status.PENDING}
+
+    def freeze_event(self, competition: Competition) -> Event:
+        terms, candidates = competition.terms, competition.candidates or ()
+        entrants = [
+            each
+            for each in self._playable(terms, candidates)
+            if each.account_id not in competition.exits
+        ]
+        if not terms.seeded_by_roster:
+            entrants.sort(key=lambda each: lot(each.name, terms.seed or 0))
+        everyone = (*entrants, *(each for each in candidates if each.account_id is None))
+        why = f"{len(entrants)} of the {len(competition.entrants)} on the roster take part"
+        return Event(Action.FREEZE, time.time(), explanation=why, participants=everyone)
+
+    def _is_ready(self, version: Version, rules: str) -> bool:
+        ready = (each for each in self._uploads_of(version) if each.status is Status.READY)
+        return any(rules in each.rules for each in ready)
+
+    def _uploads_of(self, version: Version) -> list[Submission]:
+        return [each for each in self._shelf.of(version.bot) if each.version == version]
+
+    def _playable(self, terms: Terms, candidates: Sequence[Participant]) -> list[Participant]:
+        """Each entrant's first that can play."""
+        chosen: dict[int, Participant] = {}
+        for each in candidates:
+            is_remote = each.version.kind is Kind.REMOTE
+            if each.account_id and (is_remote or self._is_ready(each.version, terms.rules)):
+                chosen.setdefault(each.account_id, each)
+        return list(chosen.values())
+
+    def _candidates(self, competition: Competition) -> list[Participant]:
+        bots: defaultdict[int | None, list[Bot]] = defaultdict(list)
+        references = competition.terms.references
+        for bot in self._registry.bots.values():
+            if not bot.retired and bot.name not in references:
+                bots[bot.account_id].append(bot)
+        names = {account.id: account.name for account in self._registry.accounts.values()}
+        return [
+            Participant(names[account_id], version, account_id)
+            for account_id, entrant in competition.entrants.items()
+            if account_id not in competition.exits
+            for version in self._preferences(competition.terms, entrant, bots[account_id])
+        ]
+
+    def _preferences(self, terms: Terms, entrant: Entrant, own: list[Bot]) -> Iterator[Version]:
+        names = [bot.name for bot in own if entrant.chosen_bot_id in (None, bot.id)]
+        hosted = names if Kind.HOSTED in terms.admits else []
+        uploads = [each for name in hosted for each in self._shelf.of(name)]
+        for upload in sorted(uploads, key=lambda each: -each.chosen_at):
+            if terms.deadline is not None and upload.chosen_at >= terms.deadline * 1000:
+                continue
+            if upload.status is Status.PENDING:
+                yield upload.version
+            elif upload.status is Status.READY and terms.rules in upload.rules:
+                yield upload.version
+                return
+        remote = self._registry.versions.get(entrant.remote_version_id or 0)
+        if remote and remote.bot in names and Kind.REMOTE in terms.admits:
+            yield remote

@@ -1,0 +1,177 @@
+"""What organisers may do to competitions."""
+
+import asyncio
+import secrets
+import time
+from dataclasses import replace
+
+from ninefold_server.arena.access import Caller, require_organiser
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.competitions.competition import EXITS, Competition
+from ninefold_server.arena.competitions.director import Director, Facilities
+from ninefold_server.arena.competitions.rosters import require_room
+from ninefold_server.arena.game_log import RULING_LIMIT
+from ninefold_server.arena.holders import checked_request_id
+from ninefold_server.model.competition import Action, Event, Phase, Terms
+from ninefold_server.model.competition_results import Exit
+from ninefold_server.model.errors import (
+    InputError,
+    LimitError,
+    NameTakenError,
+    NotFoundError,
+    StateError,
+)
+from ninefold_server.model.game import Kind
+from ninefold_server.model.ownership import name_key
+from ninefold_server.model.text import printable
+from ninefold_server.wire.competition_file import parse_competition
+
+COMPETITION_LIMIT = 1000
+_FILE_NAME = "the competition file"
+
+
+class Organising:
+    def __init__(self, catalogue: Catalogue, facilities: Facilities) -> None:
+        self._catalogue = catalogue
+        self._facilities = facilities
+        self._registry = facilities.seats.registry
+        self._entries = facilities.seats.entries
+        self.directors = {each: Director(each, facilities) for each in catalogue}
+
+    async def close(self) -> None:
+        await asyncio.gather(*(director.close() for director in self.directors.values()))
+
+    async def create(self, caller: Caller, file: str, request_id: str) -> Competition:
+        require_organiser(caller, "create a competition")
+        terms, request_id = self._checked_terms(file), checked_request_id(request_id)
+        async with self._registry.changing:
+            if existing := self._catalogue.find(terms.name):
+                if request_id and request_id == existing.request_id:
+                    return existing
+                raise NameTakenError(
+                    f"there is a competition {existing.name} already; choose another name, "
+                    "or change that one with `ninefold competition update`"
+                )
+            if len(self._catalogue) >= COMPETITION_LIMIT:
+                raise LimitError(f"an arena holds at most {COMPETITION_LIMIT:,} competitions")
+            if terms.seed is None:
+                terms = replace(terms, seed=secrets.randbits(63))
+            competition = await self._catalogue.add(terms, request_id)
+            self.directors[competition] = Director(competition, self._facilities)
+        return competition
+
+    async def update(self, caller: Caller, file: str) -> Competition:
+        organiser = require_organiser(caller, "change a competition")
+        terms = self._checked_terms(file)
+        competition = self._catalogue.named(terms.name)
+        async with competition.changing:
+            before = competition.terms
+            if competition.candidates is not None:
+                raise StateError(f"{before.name} has started, so its terms are settled")
+            if terms.rules != before.rules and self._has_remote_entries(competition):
+                raise StateError(
+                    f"{before.name} has remote entries that play {before.rules}; "
+                    "create another competition for other rules"
+                )
+            require_room(terms, len(competition.entrants))
+            seed = before.seed if terms.seed is None else terms.seed
+            event = Event(Action.UPDATE, time.time(), organiser.id)
+            await competition.replace_terms(replace(terms, name=before.name, seed=seed), event)
+        return competition
+
+    async def direct(
+        self,
+        caller: Caller,
+        name: str,
+        action: Action | None,
+        *,
+        entrant: str = "",
+        game_id: str = "",
+        explanation: str = "",
+    ) -> Competition:
+        organiser = require_organiser(caller, "direct a competition")
+        competition = self._catalogue.named(name)
+        explanation = explanation.strip()
+        is_needed = action in (Action.DISQUALIFY, Action.REPLAY)
+        if len(explanation) > RULING_LIMIT or (is_needed and not explanation):
+            raise InputError(f"say why, for the record, in at most {RULING_LIMIT} characters")
+        async with competition.changing:
+            if event := self._event_for(competition, action, entrant, game_id.strip().lower()):
+                why = printable(explanation)
+                await competition.add(replace(event, by_account_id=organiser.id, explanation=why))
+                self.directors[competition].wake()
+        return competition
+
+    def _event_for(
+        self, competition: Competition, action: Action | None, entrant: str, game_id: str
+    ) -> Event | None:
+        """None if it is so already."""
+        name, now = competition.name, time.time()
+        match action:
+            case Action.START:
+                is_started = competition.candidates is not None
+                return None if is_started else self._entries.start_event(competition)
+            case Action.PAUSE | Action.RESUME:
+                if competition.is_paused == (action is Action.PAUSE):
+                    return None
+                if action is Action.PAUSE and competition.phase is Phase.FINISHED:
+                    raise StateError(f"{name} is finished, so there is nothing to pause")
+                return Event(action, now)
+            case Action.REVEAL:
+                if competition.is_hidden and competition.candidates is None:
+                    raise StateError(f"{name} has not started; update it with hidden = false")
+                return Event(action, now) if competition.is_hidden else None
+            case Action.WITHDRAW | Action.DISQUALIFY:
+                account = self._registry.accounts.get(name_key(entrant))
+                if account is None or account.id not in competition.entrants:
+                    raise NotFoundError(
+                        f"{name} has no entrant {entrant[:80]!r}; "
+                        f"see `ninefold competition entrants {name}`"
+                    )
+                if competition.exits.get(account.id) in (EXITS[action], Exit.DISQUALIFIED):
+                    return None
+                return Event(action, now, entrant_id=account.id)
+            case Action.REPLAY:
+                return _replay_event(competition, game_id)
+        raise InputError(
+            "the action must be start, pause, resume, withdraw, disqualify, replay or reveal"
+        )
+
+    def _checked_terms(self, file: str) -> Terms:
+        terms = parse_competition(file, _FILE_NAME)
+        if terms.deadline is not None and terms.deadline <= time.time():
+            raise InputError(
+                "the deadline is in the past; give a later one, or leave it out "
+                "and use `ninefold competition start`"
+            )
+        if terms.admits == (Kind.HOSTED,) and not self._facilities.cores:
+            raise StateError(
+                "it admits only hosted bots, and this arena hosts none; see `ninefold doctor`"
+            )
+        names = {name: self._entries.reference(name, terms).name for name in terms.references}
+        stages = (
+            replace(stage, against=tuple(dict.fromkeys(names[name] for name in stage.against)))
+            for stage in terms.stages
+        )
+        return replace(terms, stages=tuple(stages))
+
+    @staticmethod
+    def _has_remote_entries(competition: Competition) -> bool:
+        return any(entrant.remote_version_id for entrant in competition.entrants.values())
+
+
+def _replay_event(competition: Competition, game_id: str) -> Event | None:
+    if game_id and any(event.game_id == game_id for event in competition.events):
+        return None
+    fixture, schedule = competition.fixture_of(game_id), competition.schedule
+    if fixture is None or schedule is None:
+        raise NotFoundError(
+            f"no game {game_id[:80]!r} counts in {competition.name}; see `ninefold competition "
+            f"games {competition.name}`. A game that the arena spoiled is played again by itself"
+        )
+    if schedule.is_built_on(fixture.pairing):
+        raise StateError(
+            "the winner of that knockout pairing has been drawn in the next round, and a published "
+            "pairing never changes. pause_between_rounds = true leaves time for such rulings"
+        )
+    return Event(Action.REPLAY, time.time(), game_id=game_id)

@@ -1,0 +1,230 @@
+"""What callers may read of competitions. Every face goes through here, so hiding is done once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ninefold.rules import get_rules
+from ninefold_server.arena.access import Caller, is_organiser, require_account
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.competitions.competition import Competition, Count
+from ninefold_server.arena.competitions.director import Director, Facilities
+from ninefold_server.model.competition import Action, Event, Participant, Phase, Terms
+from ninefold_server.model.competition_results import Exit, Pairing, Placing
+from ninefold_server.model.errors import InputError, NotAllowedError
+from ninefold_server.model.game import Kind, Version
+from ninefold_server.model.ownership import Account
+from ninefold_server.model.queries import Page, PageRequest
+from ninefold_server.pairing.formats.estimate import game_seconds, games_of_stages
+
+# These keep a page under gRPC's 4 MB.
+_WORDY_PAGE = 500
+_GAMES_A_PAGE = 50_000
+_NAMED_IN_A_NOTICE = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    terms: Terms
+    """With `hidden` as it is now."""
+    phase: Phase
+    notice: str
+    entrants: int
+    entries: int
+    stage: int
+    count: Count
+    seconds_left: float
+    core_seconds_left: float
+
+
+class EntrantLine(NamedTuple):
+    name: str
+    version: Version | None
+    exit: Exit | None
+    details: Mapping[str, str]
+
+
+class PlacingLine(NamedTuple):
+    placing: Placing
+    participant: Participant
+    exit: Exit | None
+
+
+class PairingLine(NamedTuple):
+    pairing: Pairing
+    entrant: str
+    opponent: str
+    points: tuple[float, float]
+    games_done: int
+    is_finished: bool
+    game_ids: list[str]
+
+
+class EventLine(NamedTuple):
+    event: Event
+    organiser: str
+    entrant: str
+
+
+class Reports:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        facilities: Facilities,
+        directors: Mapping[Competition, Director],
+    ) -> None:
+        self._catalogue = catalogue
+        self._cores = facilities.cores
+        self._registry = facilities.seats.registry
+        self._entries = facilities.seats.entries
+        self._directors = directors
+
+    def summaries(self, caller: Caller, request: PageRequest) -> Page[Summary]:
+        page = request.of(list(self._catalogue))
+        return Page([self.summary(caller, each.name) for each in page.items], page.next_token)
+
+    def summary(self, caller: Caller, name: str) -> Summary:
+        competition = self._catalogue.named(name)
+        terms, phase, schedule = competition.terms, competition.phase, competition.schedule
+        versions = self._entries.versions(competition)
+        field = len(versions) if schedule else len(competition.entrants) - len(competition.exits)
+        count = (
+            competition.count()
+            if schedule
+            else Count(0, games_of_stages(terms.stages, field), 0, False)
+        )
+        core_seconds = count.left * game_seconds(get_rules(terms.rules), terms.clock)
+        is_hosted = Kind.HOSTED in ({v.kind for v in versions.values()} or terms.admits)
+        at_once = min(self._cores, field) if is_hosted and self._cores else max(1, field // 2)
+        pace = self._directors[competition].dispatcher.seconds_a_game
+        # The seed gives away the draw and the openings.
+        tells_seed = is_organiser(caller) or (phase is Phase.FINISHED and not competition.is_hidden)
+        return Summary(
+            terms=replace(
+                terms, hidden=competition.is_hidden, seed=terms.seed if tells_seed else None
+            ),
+            phase=phase,
+            notice=self._notice(caller, competition),
+            entrants=len(competition.entrants),
+            entries=len(versions),
+            stage=len(schedule.seeds) if schedule else 0,
+            count=count,
+            seconds_left=count.left * pace if pace else core_seconds / max(1, at_once),
+            core_seconds_left=core_seconds,
+        )
+
+    def entrants(self, caller: Caller, name: str, request: PageRequest) -> Page[EntrantLine]:
+        account = require_account(caller, "list entrants")
+        competition = self._catalogue.named(name)
+        shown = [
+            each for each in competition.entrants if is_organiser(account) or each == account.id
+        ]
+        page = _wordy(request).of(shown)
+        return Page(self._entrant_lines(account, competition, page.items), page.next_token)
+
+    def own_entry(self, caller: Caller, competition: Competition) -> EntrantLine:
+        account = require_account(caller, "see an entry")
+        return self._entrant_lines(account, competition, [account.id])[0]
+
+    def placings(self, caller: Caller, name: str, stage: int) -> list[PlacingLine]:
+        """`stage` counts from 1, and 0 is all of them."""
+        competition = self._revealed(caller, name, stage)
+        return [
+            PlacingLine(placing, participant, competition.exits.get(participant.account_id or 0))
+            for placing in competition.placings(stage - 1 if stage else None)
+            for participant in [competition.participants[placing.entrant]]
+        ]
+
+    def pairings(
+        self, caller: Caller, name: str, stage: int, request: PageRequest
+    ) -> Page[PairingLine]:
+        competition = self._revealed(caller, name, stage)
+        longest = max(2 * (each.pairs + each.tie_pairs) for each in competition.terms.stages)
+        request = replace(request, wanted_size=min(request.size, _GAMES_A_PAGE // longest))
+        page = request.of(competition.pairings(stage - 1 if stage else None))
+        return Page([_pairing_line(competition, each) for each in page.items], page.next_token)
+
+    def events(self, caller: Caller, name: str, request: PageRequest) -> Page[EventLine]:
+        competition = self._catalogue.named(name)
+        events, names = competition.events, self._account_names()
+        if not _may_see_results(caller, competition):
+            own = caller.id if isinstance(caller, Account) else None
+            events = [
+                event if event.entrant_id else replace(event, explanation="")
+                for event in events
+                if event.action is not Action.REPLAY and event.entrant_id in (None, own)
+            ]
+        page = _wordy(request).of(events)
+        organisers = names if is_organiser(caller) else {}
+        lines = [
+            EventLine(each, organisers.get(each.by_account_id, ""), names.get(each.entrant_id, ""))
+            for each in page.items
+        ]
+        return Page(lines, page.next_token)
+
+    def _account_names(self) -> dict[int | None, str]:
+        return {account.id: account.name for account in self._registry.accounts.values()}
+
+    def _entrant_lines(
+        self, reader: Account, competition: Competition, account_ids: list[int]
+    ) -> list[EntrantLine]:
+        names, versions = self._account_names(), self._entries.versions(competition)
+        return [
+            EntrantLine(
+                names[each],
+                versions.get(each),
+                competition.exits.get(each),
+                competition.entrants[each].details if is_organiser(reader) else {},
+            )
+            for each in account_ids
+        ]
+
+    def _revealed(self, caller: Caller, name: str, stage: int) -> Competition:
+        competition = self._catalogue.named(name)
+        if not _may_see_results(caller, competition):
+            raise NotAllowedError(
+                f"the results and pairings of {competition.name} are hidden until an organiser "
+                f"reveals them; `ninefold competition games {competition.name}` shows your own"
+            )
+        if not 0 <= stage <= (stages := len(competition.terms.stages)):
+            raise InputError(f"{competition.name} has no stage {stage}; its last is {stages}")
+        return competition
+
+    def _notice(self, caller: Caller, competition: Competition) -> str:
+        director, phase = self._directors[competition], competition.phase
+        may_know = _may_see_results(caller, competition)
+        if phase is Phase.CLOSED:
+            if director.building:
+                return f"uploads that were made in time are being built: {len(director.building)}"
+            return director.obstacle
+        if competition.is_paused and phase is not Phase.FINISHED:
+            pause = next(e for e in reversed(competition.events) if e.action is Action.PAUSE)
+            why = f" ({pause.explanation})" if pause.explanation and may_know else ""
+            return f"no game starts until an organiser resumes it{why}"
+        if phase is Phase.RUNNING and (awaited := director.dispatcher.awaited):
+            names = (competition.participants[each].name for each in awaited[:_NAMED_IN_A_NOTICE])
+            return "waiting for absent remote bots" + (f": {', '.join(names)}" if may_know else "")
+        return ""
+
+
+def _may_see_results(caller: Caller, competition: Competition) -> bool:
+    return is_organiser(caller) or not competition.is_hidden
+
+
+def _wordy(request: PageRequest) -> PageRequest:
+    return replace(request, wanted_size=min(request.size, _WORDY_PAGE))
+
+
+def _pairing_line(competition: Competition, pairing: Pairing) -> PairingLine:
+    assert competition.schedule
+    score, participants = competition.schedule.scores.of(pairing), competition.participants
+    game_ids = map(competition.standing_games.get, competition.fixtures_of(pairing))
+    return PairingLine(
+        pairing,
+        participants[pairing.one].name,
+        "" if pairing.other is None else participants[pairing.other].name,
+        score.points,
+        len(score.games),
+        not score.due,
+        list(filter(None, game_ids)),
+    )

@@ -1,0 +1,120 @@
+"""Finds the frozen versions among those present, and plays or awards one fixture."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from random import Random
+
+from ninefold.rules import Result, Seat, get_rules
+from ninefold_server.arena.competitions.competition import Competition
+from ninefold_server.arena.competitions.entries import Entries
+from ninefold_server.arena.contenders import Contender, HouseContender
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.lobby import Lobby
+from ninefold_server.arena.presence import Presence
+from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.seating import play_between
+from ninefold_server.arena.venue import Venue
+from ninefold_server.model.clock import format_duration
+from ninefold_server.model.competition import Format
+from ninefold_server.model.competition_results import Fixture
+from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
+from ninefold_server.pairing.openings import random_opening
+from ninefold_server.players.house import HousePlayer, house_bot
+from ninefold_server.referee.player import Player
+from ninefold_server.sandbox.workers import Workers
+
+
+class _SeededHouse(HouseContender):
+    """A house bot whose play does not vary with the game's id."""
+
+    def __init__(self, usual: Contender, workers: Workers, seed: int) -> None:
+        super().__init__(house_bot(usual.version.bot), (), workers, usual.slots)
+        self._seed = seed
+
+    async def player(self, venue: Venue, seat: Seat) -> Player:
+        return HousePlayer(self._bot, self._workers, self._seed)
+
+
+@dataclass(frozen=True)
+class Seats:
+    registry: Registry
+    entries: Entries
+    presence: Presence
+    lobby: Lobby
+    floor: Floor
+    searchers: Workers
+
+    def contenders(self, version: Version, rules: str) -> list[Contender]:
+        """A remote version has one for each instance. Others have one, if the arena can run it."""
+        return self.presence.of_version(self.registry.bot(version.bot), version, get_rules(rules))
+
+    async def play(
+        self, competition: Competition, fixture: Fixture, seated: tuple[Contender, Contender]
+    ) -> GameRecord | None:
+        """None, with nothing stored, if a bot has gone. The caller holds a slot of each."""
+        terms, pairing = competition.terms, fixture.pairing
+        # In a gauntlet, everyone gets the same openings and the same play from house bots.
+        number = 0 if terms.stages[pairing.stage].format is Format.GAUNTLET else pairing.number
+        chance = Random(
+            f"{terms.seed}/{pairing.stage}/{pairing.round}/{number}/{fixture.game // 2}"
+        )
+        house_seed = chance.getrandbits(32)
+        setup = _setup(competition, fixture, (seated[0].version, seated[1].version))
+        if terms.openings and all(each.takes_openings for each in seated):
+            setup = replace(setup, opening=random_opening(setup.rules, chance))
+        first, second = (
+            _SeededHouse(each, self.searchers, house_seed)
+            if each.version.kind is Kind.HOUSE
+            else each
+            for each in seated
+        )
+        credit_ms = terms.clock.default_network_credit_ms
+        outcome = await play_between(self.floor, setup, (first, second), credit_ms)
+        return outcome.record if outcome else None
+
+    async def award(
+        self, competition: Competition, fixture: Fixture, absent: Collection[int]
+    ) -> GameRecord:
+        """Stores a no-show. If neither came, the first seat loses, as it would at the table."""
+        first, second = (competition.participants[each].version for each in fixture.seats)
+        missing = [seat for seat in Seat if fixture.seats[seat] in absent]
+        wait, now = format_duration(competition.terms.wait_ms), time.time()
+        explanation = "\n".join(
+            f"{version.bot} ({seat.mark}) was not connected with its frozen version, "
+            f"{version.label}, within the wait of {wait}."
+            for seat, version in zip(Seat, (first, second), strict=True)
+            if seat in missing
+        )
+        record = GameRecord(
+            setup=_setup(competition, fixture, (first, second)),
+            moves=(),
+            result=Result.win_for(missing[0].other),
+            reason=Reason.NO_SHOW,
+            explanation=explanation,
+            charged_ms=(),
+            credited_ms=(),
+            cpu_ms=(),
+            comments={},
+            started_at=now,
+            ended_at=now,
+        )
+        await self.floor.award(record)
+        return record
+
+
+def _setup(
+    competition: Competition, fixture: Fixture, versions: tuple[Version, Version]
+) -> GameSetup:
+    return GameSetup(
+        rules=get_rules(competition.terms.rules),
+        clock=competition.terms.clock,
+        versions=versions,
+        purpose=Purpose.COMPETITION,
+        id=competition.next_game_id(fixture),
+        competition=competition.name,
+        pair=competition.pair_id(fixture),
+        attempt=competition.next_attempt(fixture),
+        place="server",
+        hidden=competition.is_hidden,
+    )

@@ -1,0 +1,30 @@
+"""The competitions of an arena, as its faces see them."""
+
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.competitions.director import Facilities
+from ninefold_server.arena.competitions.organising import Organising
+from ninefold_server.arena.competitions.reports import Reports
+from ninefold_server.arena.competitions.rosters import Rosters
+from ninefold_server.arena.competitions.seats import Seats
+from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.arena.settings import Limits
+from ninefold_server.sandbox.workers import Workers
+
+
+class Competitions:
+    """Making it sets every stored competition going again."""
+
+    def __init__(
+        self, catalogue: Catalogue, seats: Seats, matchmaker: Matchmaker, site: Site, limits: Limits
+    ) -> None:
+        self._drawer = Workers(1, niceness=0)
+        cores = len(site.sandbox.cores.numbers) if site.is_open else 0
+        facilities = Facilities(seats, matchmaker, self._drawer, cores)
+        self.organising = Organising(catalogue, facilities)
+        self.rosters = Rosters(catalogue, seats.registry, seats.lobby, limits)
+        self.reports = Reports(catalogue, facilities, self.organising.directors)
+
+    async def close(self) -> None:
+        await self.organising.close()
+        self._drawer.close()

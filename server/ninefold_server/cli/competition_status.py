@@ -1,0 +1,125 @@
+"""A competition's terms and progress, for people and as JSON."""
+
+from datetime import UTC
+
+from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server.model.clock import format_duration
+from ninefold_server.model.text import printable
+from ninefold_server.wire.messages import KINDS_FROM_WIRE, clock_from_wire
+
+_ENTERING = (pb.COMPETITION_PHASE_OPEN, pb.COMPETITION_PHASE_CLOSED)
+
+
+def word(enum_name: str) -> str:
+    """`round-robin`, from STAGE_FORMAT_ROUND_ROBIN."""
+    return enum_name.split("_", 2)[2].lower().replace("_", "-")
+
+
+def phase_of(competition: pb.Competition) -> str:
+    return word(pb.CompetitionPhase.Name(competition.phase))
+
+
+def competition_to_json(competition: pb.Competition) -> dict[str, object]:
+    has_deadline = competition.HasField("deadline")
+    return {
+        "name": competition.name,
+        "phase": phase_of(competition),
+        "notice": competition.notice,
+        "rules": competition.rules,
+        "clock": str(clock_from_wire(competition.clock)),
+        "stages": [
+            {
+                "format": word(pb.StageFormat.Name(stage.format)),
+                "pairs": stage.pairs,
+                "top": stage.top or None,
+                "rounds": stage.rounds or None,
+                "tie_pairs": stage.tie_pairs,
+                "against": list(stage.against),
+                "tie_breaks": list(stage.tie_breaks),
+            }
+            for stage in competition.stages
+        ],
+        "deadline": competition.deadline.ToJsonString() if has_deadline else None,
+        "registration": "open" if competition.open_registration else "roster",
+        "admits": _admits(competition),
+        "wait_ms": competition.wait_ms,
+        "hidden": competition.hidden,
+        "seed": competition.seed or None,
+        "entrants": competition.entrants,
+        "entries": competition.entries,
+        "stage": competition.stage,
+        "round": competition.round,
+        "games_done": competition.games_done,
+        "games": competition.games,
+        "seconds_left": round(competition.seconds_left),
+        "core_seconds_left": round(competition.core_seconds_left),
+    }
+
+
+def status_text(competition: pb.Competition) -> str:
+    admits = " and ".join(_admits(competition)) + " bots"
+    if "remote" in admits:
+        admits += f"; an absent remote bot is given {format_duration(competition.wait_ms)}"
+    registration = "anyone may join" if competition.open_registration else "by roster"
+    facts = [
+        ("Rules", f"{competition.rules}, {clock_from_wire(competition.clock)}"),
+        *((f"Stage {n}", _stage_text(stage)) for n, stage in enumerate(competition.stages, 1)),
+        ("Admits", admits),
+        ("Deadline", _deadline_text(competition)),
+        ("Entries", f"{competition.entries} of {competition.entrants} entrants; {registration}"),
+        ("Results", "hidden until they are revealed" if competition.hidden else "public"),
+        *([("Seed", competition.seed)] if competition.seed else []),
+    ]
+    lines = [competition.name, *(f"  {name:<10}{fact}" for name, fact in facts)]
+    return "\n".join(map(printable, [*lines, progress_text(competition)]))
+
+
+def progress_text(competition: pb.Competition) -> str:
+    phase, games = phase_of(competition).capitalize(), competition.games
+    if competition.phase == pb.COMPETITION_PHASE_FINISHED:
+        text = f"{phase}: {games:,} games."
+    elif competition.phase not in _ENTERING:
+        place = f"stage {competition.stage or 1}, round {competition.round or 1}"
+        left = _roughly(competition.seconds_left)
+        text = f"{phase}: {place}; {competition.games_done:,} of {games:,} games; {left} left."
+    elif games:
+        hours = competition.core_seconds_left / 3600
+        text = (
+            f"{phase}. If everyone enters: {games:,} games. If bots use all their time: "
+            f"{hours:,.{1 if hours >= 1 else 2}f} core-hours, "
+            f"{_roughly(competition.seconds_left)} on this arena."
+        )
+    else:
+        text = f"{phase}. With more entrants, games and hours are estimated here."
+    notice = competition.notice and f" Note: {competition.notice.rstrip('.')}."
+    return printable(text + notice)
+
+
+def _admits(competition: pb.Competition) -> list[str]:
+    return [KINDS_FROM_WIRE[kind].value for kind in competition.admits]
+
+
+def _deadline_text(competition: pb.Competition) -> str:
+    if not competition.HasField("deadline"):
+        return "none; an organiser starts it"
+    return f"{competition.deadline.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M:%S %z}"
+
+
+def _stage_text(stage: pb.Stage) -> str:
+    parts = [
+        word(pb.StageFormat.Name(stage.format)),
+        stage.top and f"the top {stage.top}",
+        stage.rounds and f"{stage.rounds} rounds",
+        stage.against and f"against {', '.join(stage.against)}",
+        f"{2 * stage.pairs} games a pairing",
+        stage.tie_breaks and f"ties by {', '.join(stage.tie_breaks)}",
+    ]
+    if stage.format == pb.STAGE_FORMAT_KNOCKOUT:
+        parts.append(f"if level, up to {2 * stage.tie_pairs} more, then the better seed")
+    return "; ".join(str(part) for part in parts if part)
+
+
+def _roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(1, round(seconds))} s"
+    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

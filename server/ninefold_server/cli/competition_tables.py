@@ -1,0 +1,157 @@
+"""A competition's lists, as rows for a terminal, a script and a spreadsheet."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server.cli.competition_status import word
+from ninefold_server.cli.listing import print_rows
+from ninefold_server.cli.standings_table import print_csv
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.game import GameRecord
+from ninefold_server.model.text import printable
+from ninefold_server.wire.messages import KINDS_FROM_WIRE
+from ninefold_server.wire.records import record_to_json
+
+Row = dict[str, Any]
+
+_GAME_COLUMNS = (
+    *("id", "first", "first_version", "second", "second_version", "result", "reason"),
+    *("pair", "attempt", "start_time", "end_time"),
+)
+_WIDEST_GRID = 16
+
+
+def require_one_form(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise InputError("choose one of --json and --csv")
+
+
+def print_table(rows: Sequence[Row], as_json: bool, as_csv: bool, if_none: str) -> None:
+    """JSON keeps a row's `details` and `tie_breaks` as objects; a table gives them columns."""
+    require_one_form(as_json, as_csv)
+    if as_json:
+        print_rows(rows, True, if_none)
+        return
+    flat = [_flattened(row) for row in rows]
+    columns = list(dict.fromkeys(column for row in flat for column in row))
+    flat = [dict.fromkeys(columns) | row for row in flat]
+    if not as_csv:
+        print_rows(flat, False, if_none)
+    elif flat:
+        print_csv(columns, flat)
+
+
+def entrant_row(entrant: pb.Entrant) -> Row:
+    has_entry = entrant.HasField("version")
+    return {
+        "name": entrant.name,
+        "status": word(pb.EntrantStatus.Name(entrant.status)),
+        "bot": entrant.version.bot or None,
+        "version": entrant.version.label or None,
+        "kind": KINDS_FROM_WIRE[entrant.version.kind].value if has_entry else None,
+        "details": dict(sorted(entrant.details.items())),
+    }
+
+
+def placing_row(placing: pb.Placing) -> Row:
+    return {
+        "rank": placing.rank or None,
+        "entrant": placing.entrant,
+        "bot": placing.version.bot,
+        "version": placing.version.label,
+        "status": word(pb.EntrantStatus.Name(placing.status)),
+        "stage": placing.stage,
+        "points": _number(placing.points),
+        "wins": placing.wins,
+        "draws": placing.draws,
+        "losses": placing.losses,
+        "mark": round(placing.mark, 1),
+        "tie_breaks": {each.name: _number(each.value) for each in placing.tie_breaks},
+    }
+
+
+def pairing_row(pairing: pb.Pairing) -> Row:
+    return {
+        "stage": pairing.stage,
+        "round": pairing.round,
+        "entrant": pairing.entrant,
+        "opponent": pairing.opponent or None,
+        "points": _number(pairing.points),
+        "opponent_points": _number(pairing.opponent_points),
+        "finished": pairing.finished,
+        "games": list(pairing.game_ids),
+    }
+
+
+def event_row(event: pb.CompetitionEvent) -> Row:
+    return {
+        "time": event.time.ToJsonString(),
+        "action": word(pb.CompetitionAction.Name(event.action)),
+        "by": event.organiser or None,
+        "entrant": event.entrant or None,
+        "game": event.game_id or None,
+        "explanation": event.explanation,
+    }
+
+
+def print_games_csv(records: Iterable[GameRecord]) -> None:
+    def rows() -> Iterator[Row]:
+        for record in records:
+            moves = " ".join(f"{row},{column}" for row, column in record.moves)
+            yield record_to_json(record) | {"moves": moves}
+
+    print_csv((*_GAME_COLUMNS, "moves"), rows())
+
+
+def crosstable(placings: Sequence[pb.Placing], pairings: Iterable[pb.Pairing]) -> list[Row]:
+    """`against` has the points taken from each opponent, once a game with them is decided."""
+    taken: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for pairing in pairings:
+        if pairing.opponent and pairing.games_done:
+            taken[pairing.entrant][pairing.opponent] += pairing.points
+            taken[pairing.opponent][pairing.entrant] += pairing.opponent_points
+    return [
+        {
+            "rank": placing.rank or None,
+            "entrant": placing.entrant,
+            "points": _number(placing.points),
+            "against": {name: _number(points) for name, points in taken[placing.entrant].items()},
+        }
+        for placing in placings
+    ]
+
+
+def crosstable_grid(rows: Sequence[Row], *, fit_terminal: bool) -> list[Row]:
+    """Entrants head their columns by row number, and reference bots by name."""
+    numbers = {row["entrant"]: str(number) for number, row in enumerate(rows, 1)}
+    met = dict.fromkeys(name for row in rows for name in row["against"])
+    headings = {name: f"vs {name}" for name in met if name not in numbers} or numbers
+    grid = []
+    for number, row in enumerate(rows, 1):
+        cells = {heading: row["against"].get(name) for name, heading in headings.items()}
+        if fit_terminal and len(cells) > _WIDEST_GRID:
+            scores = (f"{heading}:{cell}" for heading, cell in cells.items() if cell is not None)
+            cells = {"opponent:points": " ".join(scores)}
+        grid.append(
+            {"#": number, **{key: row[key] for key in ("rank", "entrant", "points")}, **cells}
+        )
+    return grid
+
+
+def _number(value: float) -> float:
+    return int(value) if value.is_integer() else value
+
+
+def _flattened(row: Row) -> Row:
+    flat: Row = {}
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            for heading, cell in value.items():
+                # A roster's own heading may be "points", or look like a formula.
+                is_plain = heading[:1].isalnum() and heading not in row and heading not in flat
+                flat[printable(heading if is_plain else f"roster {heading}")] = cell
+        else:
+            flat[key] = " ".join(value) if isinstance(value, list) else value
+    return flat

@@ -1,0 +1,112 @@
+"""Reports on competitions as protobuf messages. Stages and rounds count from 1 there."""
+
+from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server.arena.competitions.reports import (
+    EntrantLine,
+    EventLine,
+    PairingLine,
+    PlacingLine,
+    Summary,
+)
+from ninefold_server.model.competition import Action, Stage
+from ninefold_server.model.competition_results import Exit
+from ninefold_server.pairing.formats.ranking import TIE_BREAKS
+from ninefold_server.wire import messages
+
+ACTIONS_FROM_WIRE = {getattr(pb, f"COMPETITION_ACTION_{each.name}"): each for each in Action}
+
+
+def competition(summary: Summary) -> pb.Competition:
+    terms, count = summary.terms, summary.count
+    message = pb.Competition(
+        name=terms.name,
+        rules=terms.rules,
+        clock=messages.clock_to_wire(terms.clock),
+        stages=map(_stage, terms.stages),
+        open_registration=terms.open_registration,
+        admits=[messages.KINDS[kind] for kind in terms.admits],
+        wait_ms=terms.wait_ms,
+        hidden=terms.hidden,
+        seed="" if terms.seed is None else str(terms.seed),
+        phase=f"COMPETITION_PHASE_{summary.phase.name}",
+        notice=summary.notice,
+        entrants=summary.entrants,
+        entries=summary.entries,
+        stage=summary.stage,
+        round=count.round,
+        games_done=count.done,
+        games=count.done + count.left,
+        seconds_left=summary.seconds_left,
+        core_seconds_left=summary.core_seconds_left,
+    )
+    if terms.deadline is not None:
+        message.deadline.FromSeconds(round(terms.deadline))
+    return message
+
+
+def entrant(line: EntrantLine) -> pb.Entrant:
+    return pb.Entrant(
+        name=line.name,
+        status=_status(line.exit, has_entry=line.version is not None),
+        version=messages.version_to_wire(line.version) if line.version else None,
+        details=line.details,
+    )
+
+
+def placing(line: PlacingLine) -> pb.Placing:
+    figures = line.placing
+    return pb.Placing(
+        rank=figures.rank,
+        entrant=line.participant.name,
+        version=messages.version_to_wire(line.participant.version),
+        status=_status(line.exit, has_entry=True),
+        stage=figures.stage + 1,
+        points=figures.points,
+        wins=figures.wins,
+        draws=figures.draws,
+        losses=figures.losses,
+        mark=figures.mark,
+        tie_breaks=[pb.TieBreak(name=name, value=v) for name, v in figures.tie_breaks.items()],
+    )
+
+
+def pairing(line: PairingLine) -> pb.Pairing:
+    return pb.Pairing(
+        stage=line.pairing.stage + 1,
+        round=line.pairing.round + 1,
+        entrant=line.entrant,
+        opponent=line.opponent,
+        points=line.points[0],
+        opponent_points=line.points[1],
+        games_done=line.games_done,
+        finished=line.is_finished,
+        game_ids=line.game_ids,
+    )
+
+
+def event(line: EventLine) -> pb.CompetitionEvent:
+    message = pb.CompetitionEvent(
+        action=f"COMPETITION_ACTION_{line.event.action.name}",
+        organiser=line.organiser,
+        entrant=line.entrant,
+        game_id=line.event.game_id,
+        explanation=line.event.explanation,
+    )
+    message.time.FromMilliseconds(round(line.event.at * 1000))
+    return message
+
+
+def _stage(stage: Stage) -> pb.Stage:
+    return pb.Stage(
+        format=f"STAGE_FORMAT_{stage.format.name}",
+        pairs=stage.pairs,
+        top=stage.top,
+        rounds=stage.rounds,
+        tie_pairs=stage.tie_pairs,
+        against=stage.against,
+        tie_breaks=TIE_BREAKS[stage.format],
+    )
+
+
+def _status(how: Exit | None, *, has_entry: bool) -> str:
+    return f"ENTRANT_STATUS_{how.name if how else 'ENTERED' if has_entry else 'NO_ENTRY'}"

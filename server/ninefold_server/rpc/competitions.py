@@ -1,0 +1,136 @@
+"""CompetitionService."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server.arena.access import Caller
+from ninefold_server.model.competition import RosterRow
+from ninefold_server.model.queries import PageRequest
+from ninefold_server.rpc import competition_messages as wire
+from ninefold_server.rpc.service import Service
+from ninefold_server.wire.messages import record_to_wire
+
+
+class CompetitionService(Service):
+    descriptor = pb.DESCRIPTOR.services_by_name["CompetitionService"]
+
+    async def CreateCompetition(
+        self, caller: Caller, request: pb.CreateCompetitionRequest
+    ) -> pb.CreateCompetitionResponse:
+        created = await self.arena.competitions.organising.create(
+            caller, request.file, request.request_id
+        )
+        return pb.CreateCompetitionResponse(competition=self._competition(caller, created.name))
+
+    async def UpdateCompetition(
+        self, caller: Caller, request: pb.UpdateCompetitionRequest
+    ) -> pb.UpdateCompetitionResponse:
+        updated = await self.arena.competitions.organising.update(caller, request.file)
+        return pb.UpdateCompetitionResponse(competition=self._competition(caller, updated.name))
+
+    async def DirectCompetition(
+        self, caller: Caller, request: pb.DirectCompetitionRequest
+    ) -> pb.DirectCompetitionResponse:
+        directed = await self.arena.competitions.organising.direct(
+            caller,
+            request.competition,
+            wire.ACTIONS_FROM_WIRE.get(request.action),
+            entrant=request.entrant,
+            game_id=request.game_id,
+            explanation=request.explanation,
+        )
+        return pb.DirectCompetitionResponse(competition=self._competition(caller, directed.name))
+
+    async def ListCompetitions(
+        self, caller: Caller, request: pb.ListCompetitionsRequest
+    ) -> pb.ListCompetitionsResponse:
+        wanted = PageRequest(request.page_size, request.page_token)
+        page = self.arena.competitions.reports.summaries(caller, wanted)
+        return pb.ListCompetitionsResponse(
+            competitions=map(wire.competition, page.items), next_page_token=page.next_token
+        )
+
+    async def GetCompetition(
+        self, caller: Caller, request: pb.GetCompetitionRequest
+    ) -> pb.GetCompetitionResponse:
+        return pb.GetCompetitionResponse(competition=self._competition(caller, request.competition))
+
+    async def AddEntrants(
+        self, caller: Caller, request: pb.AddEntrantsRequest
+    ) -> pb.AddEntrantsResponse:
+        rows = [RosterRow(row.name, dict(sorted(row.details.items()))) for row in request.rows]
+        added = await self.arena.competitions.rosters.add(
+            caller, request.competition, rows, request.request_id
+        )
+        return pb.AddEntrantsResponse(entrants=[pb.NewEntrant(**new._asdict()) for new in added])
+
+    async def JoinCompetition(
+        self, caller: Caller, request: pb.JoinCompetitionRequest
+    ) -> pb.JoinCompetitionResponse:
+        new = await self.arena.competitions.rosters.join(
+            request.competition, request.name, request.request_id
+        )
+        return pb.JoinCompetitionResponse(entrant=pb.NewEntrant(**new._asdict()))
+
+    async def EnterCompetition(
+        self, caller: Caller, request: pb.EnterCompetitionRequest
+    ) -> pb.EnterCompetitionResponse:
+        entered = await self.arena.competitions.rosters.enter(
+            caller, request.competition, request.bot
+        )
+        entry = self.arena.competitions.reports.own_entry(caller, entered)
+        return pb.EnterCompetitionResponse(entrant=wire.entrant(entry))
+
+    async def ListEntrants(
+        self, caller: Caller, request: pb.ListEntrantsRequest
+    ) -> pb.ListEntrantsResponse:
+        wanted = PageRequest(request.page_size, request.page_token)
+        page = self.arena.competitions.reports.entrants(caller, request.competition, wanted)
+        return pb.ListEntrantsResponse(
+            entrants=map(wire.entrant, page.items), next_page_token=page.next_token
+        )
+
+    async def ListPlacings(
+        self, caller: Caller, request: pb.ListPlacingsRequest
+    ) -> pb.ListPlacingsResponse:
+        lines = self.arena.competitions.reports.placings(caller, request.competition, request.stage)
+        return pb.ListPlacingsResponse(placings=map(wire.placing, lines))
+
+    async def ListPairings(
+        self, caller: Caller, request: pb.ListPairingsRequest
+    ) -> pb.ListPairingsResponse:
+        wanted = PageRequest(request.page_size, request.page_token)
+        page = self.arena.competitions.reports.pairings(
+            caller, request.competition, request.stage, wanted
+        )
+        return pb.ListPairingsResponse(
+            pairings=map(wire.pairing, page.items), next_page_token=page.next_token
+        )
+
+    async def ExportCompetitionGames(
+        self, caller: Caller, request: pb.ExportCompetitionGamesRequest
+    ) -> AsyncIterator[pb.ExportCompetitionGamesResponse]:
+        name = self.arena.competitions.reports.summary(caller, request.competition).terms.name
+        log = self.arena.log
+        async with aclosing(log.export(log.filter_for(caller), name)) as pages:
+            async for records in pages:
+                response = pb.ExportCompetitionGamesResponse()
+                for record in records:
+                    response.games.append(record_to_wire(record))
+                    # Moves are served in between.
+                    await asyncio.sleep(0)
+                yield response
+
+    async def ListCompetitionEvents(
+        self, caller: Caller, request: pb.ListCompetitionEventsRequest
+    ) -> pb.ListCompetitionEventsResponse:
+        wanted = PageRequest(request.page_size, request.page_token)
+        page = self.arena.competitions.reports.events(caller, request.competition, wanted)
+        return pb.ListCompetitionEventsResponse(
+            events=map(wire.event, page.items), next_page_token=page.next_token
+        )
+
+    def _competition(self, caller: Caller, name: str) -> pb.Competition:
+        return wire.competition(self.arena.competitions.reports.summary(caller, name))

@@ -1,0 +1,51 @@
+"""A class list, as a spreadsheet saves it."""
+
+from collections import defaultdict
+
+from ninefold_server.model.competition import DETAILS_LIMIT, ENTRANT_LIMIT, ROSTER_LIMIT, RosterRow
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.ownership import checked_person_name, name_key
+from ninefold_server.wire.csv_rows import read_rows
+from ninefold_server.wire.text_files import FilePath, file_name, line_error, read_lines
+
+_DUPLICATES_NAMED = 20
+_FRAMING_BYTES = 9
+# They come with names that were pasted from a web page, and show as nothing.
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060"))
+
+
+def read_roster(path: FilePath) -> list[RosterRow]:
+    rows: list[RosterRow] = []
+    places: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+    for line, cells in read_rows(path, read_lines(path), ["name"], keep_others=True):
+        if not (written := cells.pop("name")):
+            raise line_error(path, line, "this row has no name; fill it in, or remove the row")
+        try:
+            row = RosterRow(checked_person_name(written.translate(_INVISIBLE)), cells)
+        except InputError as error:
+            raise line_error(path, line, str(error)) from None
+        if row.details_size > DETAILS_LIMIT:
+            cause = f"its other columns are over the limit of {DETAILS_LIMIT:,} bytes; remove some"
+            raise line_error(path, line, cause)
+        if len(rows) == ENTRANT_LIMIT:
+            raise line_error(path, line, f"a competition has at most {ENTRANT_LIMIT:,} entrants")
+        rows.append(row)
+        places[name_key(row.name)].append((line, row.name))
+    if duplicates := [found for found in places.values() if len(found) > 1]:
+        named = "; ".join(
+            f"{found[0][1]} (lines {', '.join(str(line) for line, _ in found)})"
+            for found in duplicates[:_DUPLICATES_NAMED]
+        )
+        raise InputError(
+            f"{file_name(path)} has names more than once: {named}. "
+            "Remove the copies, or tell namesakes apart, as with an initial"
+        )
+    sent = (
+        row.details_size + len(row.name.encode()) + _FRAMING_BYTES * (1 + len(row.details))
+        for row in rows
+    )
+    if sum(sent) > ROSTER_LIMIT:
+        raise InputError(f"{file_name(path)} is over the limit of 1 MB; add it in parts")
+    if not rows:
+        raise InputError(f"{file_name(path)} has no names below its header")
+    return rows
