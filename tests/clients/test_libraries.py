@@ -21,7 +21,7 @@ from tests.support.scripted_arena import BotProcess, ScriptedArena, ScriptedGame
 pytestmark = pytest.mark.timeout(BUILD_TIMEOUT_S)
 
 
-@pytest.fixture(scope="module", params=["go", "typescript", "java"])
+@pytest.fixture(scope="module", params=["go", "typescript", "java", "rust", "cpp"])
 def language(request):
     return request.param
 

@@ -54,7 +54,7 @@ def test_a_starter_plays_over_tls(starters, language, server, certificate, tmp_p
     assert {game["reason"] for game in games()} == {"rules"}
 
 
-@pytest.mark.parametrize("language", ["go", "java", "typescript"])
+@pytest.mark.parametrize("language", ["go", "java", "typescript", "rust", "cpp"])
 @pytest.mark.parametrize("fault", ["unknown authority", "other address"])
 def test_a_certificate_is_really_checked(starters, language, fault, tmp_path):
     program = starters.built(language) / "bot"
@@ -75,7 +75,7 @@ def test_a_certificate_is_really_checked(starters, language, fault, tmp_path):
         assert arena.calls.empty()
 
 
-@pytest.mark.parametrize("language", ["go", "java", "typescript"])
+@pytest.mark.parametrize("language", ["go", "java", "typescript", "rust", "cpp"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_certificate_saved_on_windows_is_read(
     starters, language, encoding, server, certificate, tmp_path
