@@ -43,6 +43,9 @@ class MatchDisplay:
             self._timer.cancel()
             self._say()
 
+    def show_build(self, text: str) -> None:
+        sys.stderr.write(text)
+
     def sum_up(self, match: Match) -> None:
         if match.score.repeats:
             self._say(_repeats_warning(match))

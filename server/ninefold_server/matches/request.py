@@ -1,8 +1,10 @@
 """A match as a user asks for it: from flags, through play, to an exit status."""
 
 import os
-from contextlib import AbstractContextManager, AsyncExitStack
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -10,7 +12,7 @@ from ninefold.rules import Rules, get_rules
 from ninefold_server.matches import plan as plans
 from ninefold_server.matches.extra_referees import ExtraReferees
 from ninefold_server.matches.games_file import GamesFile
-from ninefold_server.matches.local_game import Lineup
+from ninefold_server.matches.local_game import Lineup, LocalReferee
 from ninefold_server.matches.match import Match
 from ninefold_server.matches.openings_file import read_openings
 from ninefold_server.matches.plan import MatchPlan, Opening
@@ -29,6 +31,8 @@ class Display(Protocol):
     def following(self, match: Match, notes: list[str]) -> AbstractContextManager[None]:
         """Shows the match while it is played."""
 
+    def show_build(self, text: str) -> None: ...
+
     def sum_up(self, match: Match) -> None: ...
 
 
@@ -39,6 +43,8 @@ class MatchRequest:
     out: Path | None
     notes: list[str]
     """What the user should know before play."""
+    sandbox: bool = False
+    allow_weak_limits: bool = False
 
     @classmethod
     def from_flags(
@@ -56,6 +62,8 @@ class MatchRequest:
         out: Path | None,
         logs: Path | None,
         startup_limit: str,
+        sandbox: bool,
+        allow_weak_limits: bool,
     ) -> Self:
         """Raises InputError."""
         specs = plans.told_apart(*map(parse_bot, bots))
@@ -84,7 +92,9 @@ class MatchRequest:
         )
         if not (startup_ms := parse_duration(startup_limit)):
             raise InputError("--startup-limit leaves no time to start; give one such as 30s")
-        return cls(Lineup(specs, startup_ms / 1000, logs), plan, out, notes)
+        return cls(
+            Lineup(specs, startup_ms / 1000, logs), plan, out, notes, sandbox, allow_weak_limits
+        )
 
     def run(self, display: Display) -> int:
         """The exit status. What cut the match short is raised after its games are summed up."""
@@ -101,8 +111,15 @@ class MatchRequest:
 
     async def _play(self, display: Display, started: list[Match]) -> None:
         async with AsyncExitStack() as stack:
-            referee = await stack.enter_async_context(self.lineup.opened())
-            extras = ExtraReferees(self.lineup, self.plan.concurrency)
+            opened: Callable[[], AbstractAsyncContextManager[LocalReferee]] = self.lineup.opened
+            if self.sandbox:
+                # Importing it takes as long as a short match.
+                from ninefold_server.matches.sandboxed import opened_in_sandbox
+
+                weak = self.allow_weak_limits
+                opened = partial(opened_in_sandbox, self.lineup, weak, display.show_build)
+            referee = await stack.enter_async_context(opened())
+            extras = ExtraReferees(self.lineup, 1 if self.sandbox else self.plan.concurrency)
             stack.push_async_callback(extras.close)
             match = Match(self.plan, referee, extras)
             notes = list(self.notes)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ninefold_server.matches.match import Match, Stop
+from ninefold_server.matches.match import Match
 from ninefold_server.matches.score import Conduct
+from ninefold_server.matches.verdict import verdict_of
 from ninefold_server.rating.sprt import LLR_BOUND, Decision, estimate
 
 
@@ -13,23 +14,7 @@ def decision(match: Match) -> Decision | None:
 
 def verdict(match: Match) -> str:
     bot, opponent = (bot.version.bot for bot in match.bots)
-    if sprt := match.plan.sprt:
-        elo0, elo1 = f"{sprt.elo0:+g}", f"{sprt.elo1:+g}"
-        if decision(match) is Decision.PASS:
-            return f"SPRT passed: against {opponent}, {bot} does better than {elo0} Elo."
-        if decision(match) is Decision.FAIL:
-            return f"SPRT failed: against {opponent}, {bot} falls short of {elo1} Elo."
-        if match.stop is Stop.REPEATING:
-            return "SPRT undecided: the bots only repeat their games, and repeats are no evidence."
-        return "SPRT undecided, and too close to call: it needs more games."
-    figures = estimate(match.score.pairs)
-    if figures.low > 0:
-        return f"{bot} is stronger than {opponent}."
-    if figures.high < 0:
-        return f"{bot} is weaker than {opponent}."
-    if match.score.repeated_pairs > sum(match.score.pairs):
-        return "It is too close to call: most games were repeats, which are no evidence."
-    return "It is too close to call: play more games."
+    return verdict_of(match.score, match.plan.sprt, bot, opponent)
 
 
 def summary(match: Match) -> dict[str, Any]:

@@ -102,15 +102,15 @@ class ProgramBot(LocalBot):
         try:
             player = await self._ready_player(rules, log)
         except MachineError as error:
-            return _AbsentPlayer(Reason.ARENA_FAULT, f"was not started: {error}")
+            return AbsentPlayer(Reason.ARENA_FAULT, f"was not started: {error}")
         except CommandError as error:
             if not self._has_started:
                 raise
-            return _AbsentPlayer(Reason.ARENA_FAULT, f"was not started: {error}")
+            return AbsentPlayer(Reason.ARENA_FAULT, f"was not started: {error}")
         except StartError as error:
             if not self._has_started and error.reason is not Reason.ARENA_FAULT:
                 raise error.refusal(self.version.bot) from None
-            return _AbsentPlayer(error.reason, error.cause, "\n".join(error.evidence))
+            return AbsentPlayer(error.reason, error.cause, "\n".join(error.evidence))
         self._has_started = True
         return player
 
@@ -130,7 +130,7 @@ def give_up(player: Player, table: Table, reason: Reason, cause: str) -> None:
         table.forfeit(player.seat, reason, cause)
 
 
-class _AbsentPlayer(Player):
+class AbsentPlayer(Player):
     """Stands for a program that did not start, and says so on its first turn."""
 
     def __init__(self, reason: Reason, cause: str, evidence: str = "") -> None:

@@ -13,7 +13,7 @@ from ninefold_server.model.errors import NinefoldError, StateError, UnavailableE
 from ninefold_server.model.game import Reason
 from ninefold_server.model.submission import Submission
 from ninefold_server.players.local import LocalBot, open_bot
-from ninefold_server.players.program import _AbsentPlayer
+from ninefold_server.players.program import AbsentPlayer
 from ninefold_server.referee.player import Player
 from ninefold_server.sandbox.builds.store import BuiltBot
 from ninefold_server.sandbox.hosting import Sandbox
@@ -93,7 +93,7 @@ class Site:
             is_ours = isinstance(error, UnavailableError | StateError | CommandError)
             cause, _, evidence = str(error).partition("\n")
             reason = Reason.ARENA_FAULT if is_ours else Reason.CRASH
-            return _AbsentPlayer(reason, f"did not start: {cause}", evidence)
+            return AbsentPlayer(reason, f"did not start: {cause}", evidence)
 
     def log_for(self, venue: Venue, seat: Seat) -> Log:
         """It is kept when the venue closes."""

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ninefold_server.cli.options import WITHOUT_SERVER, Json
+from ninefold_server.cli.options import WITHOUT_SERVER, AllowWeakLimits, Json
 
 PANEL = WITHOUT_SERVER
 
@@ -54,6 +54,13 @@ def command(
     startup_limit: Annotated[
         str, typer.Option(metavar="TIME", help="How long a program may take over hello or START.")
     ] = "30s",
+    sandbox: Annotated[
+        bool,
+        typer.Option(
+            "--sandbox", help="Build and run the bots as an arena would; give paths, not commands."
+        ),
+    ] = False,
+    allow_weak_limits: AllowWeakLimits = False,
     json: Json = False,
 ) -> None:
     """Play two bots against each other, and say which is stronger. Needs no server.
@@ -76,5 +83,7 @@ def command(
         out=out,
         logs=logs,
         startup_limit=startup_limit,
+        sandbox=sandbox,
+        allow_weak_limits=allow_weak_limits,
     )
     raise typer.Exit(request.run(MatchDisplay(as_json=json)))

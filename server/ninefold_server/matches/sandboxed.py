@@ -1,0 +1,92 @@
+"""`match --sandbox`: the bots are built and run as an arena would host them."""
+
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ninefold_server.matches.game_logs import GameLogs
+from ninefold_server.matches.local_game import Lineup, LocalReferee
+from ninefold_server.model.bot_spec import BotSpec, ProgramSpec
+from ninefold_server.model.errors import InputError, NinefoldError
+from ninefold_server.model.game import GameRecord, GameSetup
+from ninefold_server.players.local import open_bot
+from ninefold_server.sandbox.builds.store import BuiltBot
+from ninefold_server.sandbox.cores import Core
+from ninefold_server.sandbox.hosting import Sandbox
+from ninefold_server.sandbox.languages.recipe import choose_recipe
+from ninefold_server.sandbox.settings import SandboxSettings
+from ninefold_server.sandbox.uploads.pack import pack
+from ninefold_server.sandbox.uploads.unpack import unpack
+
+_RUNNER = re.compile(r"(python|pypy)[\d.]*|node|java")
+
+
+class _SandboxReferee(LocalReferee):
+    """Each game waits for a core, and is played by the bots that are pinned to it."""
+
+    def __init__(
+        self, lineup: Lineup, sandbox: Sandbox, built: list[BuiltBot | None], stack: AsyncExitStack
+    ) -> None:
+        self._lineup, self._sandbox, self._built, self._stack = lineup, sandbox, built, stack
+        self._by_core: dict[int, LocalReferee] = {}
+
+    async def open(self) -> None:
+        async with self._sandbox.cores.take() as core:
+            self.bots = (await self._on(core)).bots
+
+    async def play(self, number: int, setup: GameSetup, seeds: tuple[int, int]) -> GameRecord:
+        async with self._sandbox.cores.take() as core:
+            return await (await self._on(core)).play(number, setup, seeds)
+
+    async def _on(self, core: Core) -> LocalReferee:
+        if core.number not in self._by_core:
+            lineup, bots = self._lineup, []
+            for spec, built in zip(lineup.specs, self._built, strict=True):
+                launcher = await self._sandbox.launcher(built, core) if built else None
+                bot = open_bot(spec, launcher, startup_limit_s=lineup.startup_limit_s)
+                bots.append(await self._stack.enter_async_context(bot))
+            logs = GameLogs(lineup.logs) if lineup.logs else None
+            self._by_core[core.number] = LocalReferee((bots[0], bots[1]), logs)
+        return self._by_core[core.number]
+
+
+@asynccontextmanager
+async def opened_in_sandbox(
+    lineup: Lineup, allow_weak_limits: bool, on_log: Callable[[str], None]
+) -> AsyncIterator[LocalReferee]:
+    async with AsyncExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="ninefold-builds-")))
+        settings = SandboxSettings(allow_weak_limits=allow_weak_limits)
+        sandbox = await stack.enter_async_context(await Sandbox.open(settings))
+        built = [await _build(sandbox, spec, folder, on_log) for spec in lineup.specs]
+        referee = _SandboxReferee(lineup, sandbox, built, stack)
+        await referee.open()
+        yield referee
+
+
+async def _build(
+    sandbox: Sandbox, spec: BotSpec, folder: Path, on_log: Callable[[str], None]
+) -> BuiltBot | None:
+    if not isinstance(spec, ProgramSpec):
+        return None
+    tree = unpack(*pack(_upload_of(spec)))
+    recipe = choose_recipe(tree, sandbox.settings.languages, dialect=spec.dialect)
+    result = await sandbox.build(tree, recipe, folder / recipe.digest(tree), None, on_log)
+    if result.bot is None:
+        raise NinefoldError(f"{spec.name} cannot play: {result.problem}")
+    return result.bot
+
+
+def _upload_of(spec: ProgramSpec) -> Path:
+    """What `submit` would be given. The sandbox has its own way to run each language."""
+    words = list(spec.command)
+    if len(words) > 1 and _RUNNER.fullmatch(Path(words[0]).name):
+        words = [word for word in words[1:] if not word.startswith("-")]
+    if len(words) != 1:
+        raise InputError(
+            "with --sandbox a bot is one path, as for `ninefold submit`, and gets no arguments; "
+            f"write {spec.dialect}:PATH with the source file, folder or executable of {spec.name}"
+        )
+    return Path(words[0]).expanduser()
