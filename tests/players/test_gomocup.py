@@ -174,3 +174,16 @@ def test_a_later_failure_to_start_is_a_crash(tmp_path):
     assert first.reason is Reason.RULES
     assert (second.result, second.reason) == (Result.SECOND, Reason.CRASH)
     assert "the lock file exists" in second.explanation
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"), [("I pass", Reason.ILLEGAL_MOVE), ("MESSAGE depth 9", Reason.TIMEOUT)]
+)
+def test_a_line_that_no_move_follows(line, reason):
+    script = (
+        "while read word rest; do case $word in "
+        f"START|ABOUT*) echo OK;; BEGIN*) echo {line};; esac; done"
+    )
+    [record] = play(f"gomocup:sh -c '{script}'", "gomoku-15", 1, clock=Clock(move_ms=1000))
+    assert record.reason is reason
+    assert line in record.explanation

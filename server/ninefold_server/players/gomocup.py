@@ -164,6 +164,11 @@ class GomocupPlayer(LinePlayer):
         else:
             self._send_turn(text)
 
+    def wrong_answer(self) -> str:
+        if not self._answer or _MOVE.match(tidied(self._answer)):
+            return ""
+        return f"printed {shown(self._answer, 40)}, which is not x,y, and no move after it"
+
     def _first_turn(self) -> bytes:
         table, clock, rules = self.table, self.table.setup.clock, self.table.setup.rules
         self._has_board, self._has_bank = True, bool(clock.bank_ms)

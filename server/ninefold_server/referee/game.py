@@ -163,6 +163,8 @@ class Game:
         seat = self.position.seat
         if left + SECOND_LOOK_MS > 1:
             self._set_timer(self._timekeeper.read()[0], left)
+        elif cause := self.players[seat].wrong_answer():
+            self.forfeit(seat, Reason.ILLEGAL_MOVE, cause)
         elif self._first_turn and self.players[seat].is_remote:
             self.forfeit(seat, Reason.NO_SHOW, "never answered its first turn")
         else:

@@ -65,6 +65,10 @@ class Player(ABC):
     def ask(self) -> None:
         """Its turn has begun: in time it calls `play`, `forfeit` or `void` on the table."""
 
+    def wrong_answer(self) -> str:
+        """At its deadline: what it did send, if that was no move, in words that follow its name."""
+        return ""
+
     def evidence(self, reason: Reason) -> str:
         """Lines that help its author understand its forfeit. Called before `stop`."""
         return ""
