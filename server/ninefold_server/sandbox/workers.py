@@ -36,7 +36,13 @@ class Workers:
             self._pool = ProcessPoolExecutor(self.count, context, _settle_in, (self._niceness,))
         pool = self._pool
         try:
-            return await asyncio.get_running_loop().run_in_executor(pool, work, *arguments)
+            # A worker that starts now inherits this, so Ctrl-C cannot catch it among its imports.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                done = asyncio.get_running_loop().run_in_executor(pool, work, *arguments)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            return await done
         except BrokenProcessPool:
             if self._pool is pool:
                 self._pool = None
