@@ -22,9 +22,14 @@ lint: $(READY) $(BUF)
 	$(BUF) lint
 	scripts/check_generated.sh $(BIN)/python
 
+# A benchmark that misses a target exits with 1; the others still run.
+.IGNORE: bench
 bench: $(READY)
 	$(BIN)/python benchmarks/arena_speed.py
 	$(BIN)/python benchmarks/match_speed.py $(if $(PEER),--peer "$(PEER)")
+	$(BIN)/python benchmarks/ladder_simulation.py
+	$(BIN)/python benchmarks/sandbox.py
+	$(BIN)/python benchmarks/boss.py
 
 proto: $(READY)
 	scripts/generate_python.sh $(BIN)/python clients/python

@@ -13,7 +13,7 @@ from ninefold_server.model.errors import InputError
 from ninefold_server.model.game import Version
 from ninefold_server.model.standing import HeadToHead, RatingPoint
 from ninefold_server.model.text import printable
-from ninefold_server.wire.records import _iso_time
+from ninefold_server.wire.records import iso_time
 
 _Row = TypeVar("_Row")
 
@@ -47,7 +47,7 @@ class VersionTable(Generic[_Row]):
 
 
 def _point_to_json(point: RatingPoint) -> dict[str, object]:
-    return {"time": _iso_time(point.time), **tables.standing_to_json(point.standing)}
+    return {"time": iso_time(point.time), **tables.standing_to_json(point.standing)}
 
 
 def _point_cells(point: RatingPoint) -> Sequence[object]:

@@ -18,13 +18,13 @@ _VOID = "void"
 _PAGE_BYTES = 1 << 20
 _BYTES_A_MOVE = 20
 
-_NOT_VOIDED = games.c.serial.not_in(select(rulings.c.game_serial).where(rulings.c.kind == _VOID))
+NOT_VOIDED = games.c.serial.not_in(select(rulings.c.game_serial).where(rulings.c.kind == _VOID))
 _REVEALED = select(competitions.c.name).where(competitions.c.revealed)
 _IS_HIDDEN = and_(games.c.hidden, games.c.competition.not_in(_REVEALED))
 _STORED_IDS = select(games.c.id).where(games.c.id.in_(bindparam("ids", expanding=True)))
 _RATED_PRINTS = (
     select(games.c.fingerprint)
-    .where(games.c.fingerprint.in_(bindparam("prints", expanding=True)), _NOT_VOIDED)
+    .where(games.c.fingerprint.in_(bindparam("prints", expanding=True)), NOT_VOIDED)
     .distinct()
 )
 _INSERT = insert(games)
@@ -52,7 +52,7 @@ def add_games(
 
 def void_game(connection: Connection, game_id: str, explanation: str, account_id: int) -> bool:
     """Whether this took evidence away: the game was rated, and no repeat of it stands in."""
-    standing = and_(games.c.id == game_id, games.c.result != Result.VOID.value, _NOT_VOIDED)
+    standing = and_(games.c.id == game_id, games.c.result != Result.VOID.value, NOT_VOIDED)
     game = connection.execute(select(games.c.serial, games.c.fingerprint).where(standing)).first()
     if game is None:
         return False
@@ -67,7 +67,7 @@ def read_tally(connection: Connection, ladder: str, versions: Mapping[int, Versi
     group = (games.c.first_version_id, games.c.second_version_id, games.c.result)
     query = (
         select(*group, func.count(games.c.fingerprint.distinct()))
-        .where(games.c.ladder == ladder, _NOT_VOIDED)
+        .where(games.c.ladder == ladder, NOT_VOIDED)
         .group_by(*group)
     )
     tally: Tally = {}

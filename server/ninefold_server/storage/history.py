@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, and_, case, func, select
 
 from ninefold_server.model.standing import TALLY_COLUMNS
-from ninefold_server.storage.games import _NOT_VOIDED
+from ninefold_server.storage.games import NOT_VOIDED
 from ninefold_server.storage.schema import games
 
 _ROWS_AT_ONCE = 500
-_IS_RATED = and_(games.c.fingerprint.is_not(None), _NOT_VOIDED)
+_IS_RATED = and_(games.c.fingerprint.is_not(None), NOT_VOIDED)
 
 
 class Milestone(NamedTuple):

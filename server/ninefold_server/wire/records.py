@@ -48,8 +48,8 @@ def record_to_json(record: GameRecord) -> dict[str, Any]:
         "credited_ms": list(record.credited_ms),
         "cpu_ms": list(record.cpu_ms),
         "comments": {str(index): comment for index, comment in record.comments.items()},
-        "start_time": _iso_time(record.started_at),
-        "end_time": _iso_time(record.ended_at),
+        "start_time": iso_time(record.started_at),
+        "end_time": iso_time(record.ended_at),
     }
 
 
@@ -59,5 +59,5 @@ def read_games(path: FilePath) -> Iterator[FileGame]:
         yield FileGame(path, line, fields)
 
 
-def _iso_time(seconds: float) -> str:
+def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat("T", "milliseconds")[:-6] + "Z"
