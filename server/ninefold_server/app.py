@@ -147,8 +147,9 @@ async def running_arena(
         )
         try:
             address = await stack.enter_async_context(listening(arena, settings, credentials))
-            await builds.open()
+            await builds.open(catalogue.frozen_versions())
             residents.open()
+            competitions.open()
             yield address
         finally:
             await builds.close()

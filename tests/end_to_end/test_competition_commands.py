@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -119,6 +120,7 @@ def test_from_roster_to_export(server, tmp_path):
     first_stage = competition(server, "standings", "cup", "--stage", "1", "--json", token="")
     assert {row["bot"]: row["points"] for row in first_stage} == points
     marks = table("standings", "--details", token=None)
+    assert list(marks[0])[11:] == ["roster =points", "e-mail", "head_to_head", "sonneborn_berger"]
     assert [row["rank"] for row in marks] == ["1", "2", "3"]
     assert {row["entrant"]: row["roster =points"] for row in marks}["'=1+1"] == "8"
     for row in table("crosstable"):
@@ -187,7 +189,7 @@ def test_a_deadline_starts_it_unless_it_lacks_entries_and_a_spoiled_game_is_play
         organiser.create_competition(terms(3600))
         (entrant,) = organiser.add_entrants("timed", {"Solo": {}})
         wait_until(update_soon)
-        assert "needs 1 entries" in wait_for(organiser, "timed", lambda now: now.notice).notice
+        assert wait_for(organiser, "timed", lambda now: "too few entries" in now.notice)
         organiser.update_competition(terms(3600))
         label = submit(server, entrant.token, "solo", CHATTY_BOT + "# solo").version.label
         (build,) = (server.data / "builds").glob(f"{label}*")
@@ -201,3 +203,22 @@ def test_a_deadline_starts_it_unless_it_lacks_entries_and_a_spoiled_game_is_play
         assert placing.wins + placing.draws + placing.losses == 2
         last = list(organiser.export_competition_games("timed"))[-2:]
         assert all(game.moves and game.attempt > 1 for game in last)
+
+
+def test_a_frozen_version_whose_build_is_gone_is_built_again(server):
+    terms = 'format = "gauntlet"\nagainst = ["random"]\npairs = 1\n'
+    with server.client() as organiser:
+        (token,) = open_cup(organiser, "moved", ["Mover"], terms).values()
+        frozen = submit(server, token, "mover", CHATTY_BOT + "# mover").version
+        organiser.direct_competition("moved", "pause")
+        organiser.direct_competition("moved", "start")
+        submit(server, token, "mover", FIRST_MOVE_BOT)
+    server.stop()
+    (build,) = (server.data / "builds").glob(f"{frozen.label}*")
+    shutil.rmtree(build)
+    server.start()
+    with server.client() as organiser:
+        organiser.direct_competition("moved", "resume")
+        wait_for(organiser, "moved", is_finished)
+        first, second = organiser.export_competition_games("moved")
+        assert first.first == second.second == frozen

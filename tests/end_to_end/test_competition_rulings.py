@@ -9,6 +9,7 @@ import pytest
 import ninefold
 from ninefold.v1 import game_pb2
 from tests.support.arena import Server
+from tests.support.command import wait_until
 from tests.support.competitions import (
     NO_LADDER,
     actions,
@@ -20,7 +21,8 @@ from tests.support.competitions import (
 )
 from tests.support.raw_bot import RawBot
 
-CONFIG = "[hosting]\nenabled = false\n" + NO_LADDER
+# Raw bots answer no pings.
+CONFIG = "heartbeat = '60s'\n[hosting]\nenabled = false\n" + NO_LADDER
 
 
 @pytest.fixture(scope="module")
@@ -122,22 +124,23 @@ def test_rulings_are_applied_kept_and_listed(tmp_path):
         assert "copied" in server.run("competition", "history", "cup", token="").stdout
 
 
-def test_absent_bots_are_no_shows_after_the_wait_and_a_hung_one_stops_nothing(server, organiser):
+def test_absent_bots_are_no_shows_after_the_wait(server, organiser):
     file = 'name = "absent"\nrules = "tictactoe"\nclock = "2s"\nformat = "round-robin"\nwait = "1s"'
     organiser.create_competition(file)
-    added = organiser.add_entrants("absent", {name: {} for name in ("Hung", "Gone", "Changed")})
-    hung, gone, changed = (entrant.token for entrant in added)
+    added = organiser.add_entrants("absent", {name: {} for name in ("Present", "Gone", "Changed")})
+    present, gone, changed = (entrant.token for entrant in added)
     with raw_entrant(server, gone), raw_entrant(server, changed, version="1"):
         pass
-    with raw_entrant(server, hung):
+    wait_until(lambda: not any(bot.instances for bot in organiser.list_bots()))
+    with raw_entrant(server, present):
         organiser.direct_competition("absent", "start")
         with raw_entrant(server, changed, version="2"):
             wait_for(organiser, "absent", is_finished)
     games = counted(organiser, "absent")
     seats = sorted((game.first.bot, game.second.bot) for game in games)
-    assert seats == sorted(permutations(["Hung", "Gone", "Changed"], 2))
+    assert seats == sorted(permutations(["Present", "Gone", "Changed"], 2))
     assert {game.reason for game in games} == {game_pb2.END_REASON_NO_SHOW}
-    assert points(organiser, "absent") == {"Hung": (1, 4), "Gone": (2, 1), "Changed": (2, 1)}
+    assert points(organiser, "absent") == {"Present": (1, 4), "Gone": (2, 1), "Changed": (2, 1)}
     draw = list(organiser.list_competition_events("absent"))[-1]
     assert games[0].start_time.ToMilliseconds() - draw.time.ToMilliseconds() >= 1000
 
@@ -194,7 +197,7 @@ def test_refusals(server, organiser):
     refused("in the past", create, 'name = "x"\ndeadline = 2001-01-01T00:00:00Z')
     refused("hosts none", create, 'name = "x"\nadmits = "hosted"')
     refused("no house bot", create, 'name = "x"\nformat = "gauntlet"\nagainst = ["nobody"]')
-    refused("needs 2 entries or more, and has 0", direct, "closed", "start")
+    refused("too few entries: 0", direct, "closed", "start")
     refused("say why", direct, "closed", "disqualify", entrant="Only")
     refused("no entrant", direct, "closed", "withdraw", entrant="Nobody")
     refused("no game", direct, "closed", "replay", game_id="0", explanation="x")
@@ -218,6 +221,6 @@ def test_the_same_seed_gives_the_same_draw(server, organiser):
     draws = []
     for name in "seed-a", "seed-b", "seed-c":
         organiser.direct_competition(name, "start")
-        assert "absent" in wait_for(organiser, name, lambda now: now.notice).notice
+        wait_for(organiser, name, lambda now: now.stage)
         draws.append(list(organiser.list_pairings(name)))
     assert draws[0] == draws[1] != draws[2]

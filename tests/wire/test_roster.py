@@ -25,7 +25,7 @@ def test_however_it_was_saved(read, encoding, delimiter):
 
 
 def test_one_column_with_western_accents_and_pasted_spaces(read):
-    rows = read('name\nZoë\xa0 Müller\n"Doe, Jane"\n=1+1\n', "cp1252")
+    rows = read('name\nZoë\xa0 Müller\n"Doe, Jane"\n=1+1\n```\n', "cp1252")
     assert [row.name for row in rows] == ["Zoë Müller", "Doe, Jane", "=1+1"]
 
 

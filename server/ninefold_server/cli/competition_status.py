@@ -84,8 +84,9 @@ def progress_text(competition: pb.Competition) -> str:
         text = f"{phase}: {place}; {competition.games_done:,} of {games:,} games; {left} left."
     elif games:
         hours = competition.core_seconds_left / 3600
+        who = "If everyone enters" if phase == "Open" else f"With {competition.entries} entries"
         text = (
-            f"{phase}. If everyone enters: {games:,} games. If bots use all their time: "
+            f"{phase}. {who}: {games:,} games. If bots use all their time: "
             f"{hours:,.{1 if hours >= 1 else 2}f} core-hours, "
             f"{_roughly(competition.seconds_left)} on this arena."
         )

@@ -1,7 +1,7 @@
 """A competition's lists, as rows for a terminal, a script and a spreadsheet."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ninefold.v1 import competition_service_pb2 as pb
@@ -147,7 +147,9 @@ def _number(value: float) -> float:
 def _flattened(row: Row) -> Row:
     flat: Row = {}
     for key, value in row.items():
-        if isinstance(value, Mapping):
+        if key == "tie_breaks":
+            flat |= value
+        elif key == "details":
             for heading, cell in value.items():
                 # A roster's own heading may be "points", or look like a formula.
                 is_plain = heading[:1].isalnum() and heading not in row and heading not in flat

@@ -10,6 +10,7 @@ from ninefold_server.wire.text_files import FilePath, file_name, line_error, rea
 
 _DUPLICATES_NAMED = 20
 _FRAMING_BYTES = 9
+_CODE_FENCE = "```"
 # They come with names that were pasted from a web page, and show as nothing.
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060"))
 
@@ -18,7 +19,9 @@ def read_roster(path: FilePath) -> list[RosterRow]:
     rows: list[RosterRow] = []
     places: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     for line, cells in read_rows(path, read_lines(path), ["name"], keep_others=True):
-        if not (written := cells.pop("name")):
+        if (written := cells.pop("name")) == _CODE_FENCE and not cells:
+            continue
+        if not written:
             raise line_error(path, line, "this row has no name; fill it in, or remove the row")
         try:
             row = RosterRow(checked_person_name(written.translate(_INVISIBLE)), cells)

@@ -4,8 +4,9 @@ import secrets
 from collections.abc import Iterator
 
 from ninefold_server.arena.competitions.competition import Competition
-from ninefold_server.model.competition import Terms
+from ninefold_server.model.competition import Phase, Terms
 from ninefold_server.model.errors import NotFoundError
+from ninefold_server.model.game import Version
 from ninefold_server.model.ownership import name_key
 from ninefold_server.storage import competitions as stored
 from ninefold_server.storage.database import Database
@@ -43,6 +44,11 @@ class Catalogue:
         return [
             each for each in self if account_id in each.entrants and account_id not in each.exits
         ]
+
+    def frozen_versions(self) -> set[Version]:
+        """Those that may still have to play."""
+        unfinished = (each for each in self if each.phase is not Phase.FINISHED)
+        return {entry.version for each in unfinished for entry in each.candidates or ()}
 
     async def add(self, terms: Terms, request_id: str) -> Competition:
         salt = secrets.token_hex(16)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ninefold_server.arena.competitions.competition import Competition
 from ninefold_server.arena.competitions.dispatcher import Dispatcher
@@ -30,6 +30,7 @@ class Facilities:
     drawer: Workers
     cores: int
     """For hosted games; 0 if hosting is off."""
+    opened: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Director:
@@ -57,6 +58,7 @@ class Director:
         await self.dispatcher.close()
 
     async def _run(self) -> None:
+        await self._facilities.opened.wait()
         while not self._facilities.seats.floor.is_closed:
             self._woken.clear()
             try:

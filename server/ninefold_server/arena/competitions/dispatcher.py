@@ -46,7 +46,8 @@ class Dispatcher:
         self._absent_since: dict[int, float] = {}
         self._patient_until = time.monotonic() + RECONNECT_S * bool(competition.schedule)
         self._spoiled: Counter[Fixture] = Counter()
-        self._pace_since, self._pace_games = time.monotonic(), 0
+        self._pace_since = self._pace_until = time.monotonic()
+        self._pace_games = 0
         self.trouble = ""
         """Set when going on is pointless until somebody mends the arena."""
         self.awaited: list[int] = []
@@ -58,9 +59,9 @@ class Dispatcher:
 
     @property
     def seconds_a_game(self) -> float | None:
-        if self._pace_games < _PACE_AFTER_GAMES or self._competition.is_paused:
+        if self._pace_games < _PACE_AFTER_GAMES:
             return None
-        return (time.monotonic() - self._pace_since) / self._pace_games
+        return (self._pace_until - self._pace_since) / self._pace_games
 
     def take_stock(self) -> None:
         """After anything but a result has changed what is due."""
@@ -125,10 +126,13 @@ class Dispatcher:
         """Only once nothing else can be played: that gives a bot the most time to come back."""
         needed = {number for seats in self._waiting.values() for number in seats}
         self.awaited = sorted(needed - present.keys())
-        absent = set(filter(self._has_had_its_wait, self.awaited))
+        absent = set()
         for number in self.awaited:
             version = self._competition.participants[number].version
-            if version.kind is not Kind.REMOTE:
+            if version.kind is Kind.REMOTE:
+                if self._has_had_its_wait(number):
+                    absent.add(number)
+            elif not self._seats.entries.pending(version):
                 self.trouble = f"this arena cannot run {version.bot}; see `ninefold doctor`"
         settled = absent | present.keys()
         lost = (each for each, seats in self._waiting.items() if settled.issuperset(seats))
@@ -158,6 +162,7 @@ class Dispatcher:
                     return None
                 record = await self._seats.play(self._competition, fixture, (one, other))
                 self._pace_games += record is not None
+                self._pace_until = time.monotonic()
                 return record
         finally:
             self._claimed -= Counter({one.slots, other.slots})

@@ -9,7 +9,7 @@ from ninefold_server.arena.competitions.competition import Competition
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.settings import LadderSettings
-from ninefold_server.model.competition import Terms
+from ninefold_server.model.competition import Phase, Terms
 from ninefold_server.model.game import Kind, Version
 from ninefold_server.model.hello import Hello
 from ninefold_server.model.ownership import NAME_LIMIT, Account, Bot, name_key
@@ -53,12 +53,12 @@ class Door:
                         await competition.save_entrants([entrant])
 
     def terms_for_upload(self, bot_name: str) -> list[Terms]:
-        """Of the competitions that an upload of this bot would enter."""
+        """Of the competitions that this bot is uploaded, or built again, to play in."""
         bot = self._registry.bot(bot_name)
         return [
             each.terms
             for each in self._admitting(bot.account_id, Kind.HOSTED)
-            if each.schedule is None
+            if each.phase is not Phase.FINISHED
             and each.entrants[bot.account_id or 0].chosen_bot_id in (None, bot.id)
         ]
 

@@ -52,7 +52,7 @@ class Entries:
         entered = len({each.account_id for each in candidates})
         if entered < terms.fewest_entrants:
             raise StateError(
-                f"{terms.name} needs {terms.fewest_entrants} entries or more, and has {entered}; "
+                f"{terms.name} has too few entries: {entered} of {terms.fewest_entrants}; "
                 f"see `ninefold competition entrants {terms.name}`"
             )
         references = (self.reference(name, terms) for name in terms.references)
@@ -60,9 +60,10 @@ class Entries:
 
     def building(self, competition: Competition) -> set[str]:
         """The ids of pending submissions that a started competition should wait for."""
-        versions = (each.version for each in competition.candidates or ())
-        uploads = (upload for version in versions for upload in self._uploads_of(version))
-        return {upload.id for upload in uploads if upload.status is Status.PENDING}
+        return set().union(*(self.pending(each.version) for each in competition.candidates or ()))
+
+    def pending(self, version: Version) -> set[str]:
+        return {each.id for each in self._uploads_of(version) if each.status is Status.PENDING}
 
     def freeze_event(self, competition: Competition) -> Event:
         terms, candidates = competition.terms, competition.candidates or ()

@@ -87,7 +87,11 @@ class Reports:
         competition = self._catalogue.named(name)
         terms, phase, schedule = competition.terms, competition.phase, competition.schedule
         versions = self._entries.versions(competition)
-        field = len(versions) if schedule else len(competition.entrants) - len(competition.exits)
+        field = (
+            len(competition.entrants) - len(competition.exits)
+            if phase is Phase.OPEN
+            else len(versions)
+        )
         count = (
             competition.count()
             if schedule
@@ -196,14 +200,14 @@ class Reports:
         if phase is Phase.CLOSED:
             if director.building:
                 return f"uploads that were made in time are being built: {len(director.building)}"
-            return director.obstacle
+            return director.obstacle or "versions are being frozen"
         if competition.is_paused and phase is not Phase.FINISHED:
             pause = next(e for e in reversed(competition.events) if e.action is Action.PAUSE)
             why = f" ({pause.explanation})" if pause.explanation and may_know else ""
             return f"no game starts until an organiser resumes it{why}"
         if phase is Phase.RUNNING and (awaited := director.dispatcher.awaited):
             names = (competition.participants[each].name for each in awaited[:_NAMED_IN_A_NOTICE])
-            return "waiting for absent remote bots" + (f": {', '.join(names)}" if may_know else "")
+            return "waiting for absent bots" + (f": {', '.join(names)}" if may_know else "")
         return ""
 
 

@@ -13,17 +13,20 @@ from ninefold_server.sandbox.workers import Workers
 
 
 class Competitions:
-    """Making it sets every stored competition going again."""
-
     def __init__(
         self, catalogue: Catalogue, seats: Seats, matchmaker: Matchmaker, site: Site, limits: Limits
     ) -> None:
         self._drawer = Workers(1, niceness=0)
         cores = len(site.sandbox.cores.numbers) if site.is_open else 0
         facilities = Facilities(seats, matchmaker, self._drawer, cores)
+        self._opened = facilities.opened
         self.organising = Organising(catalogue, facilities)
         self.rosters = Rosters(catalogue, seats.registry, seats.lobby, limits)
         self.reports = Reports(catalogue, facilities, self.organising.directors)
+
+    def open(self) -> None:
+        """Sets every competition going, once bots can connect and missing builds are queued."""
+        self._opened.set()
 
     async def close(self) -> None:
         await self.organising.close()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -12,6 +12,7 @@ from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.hosting.trial import Trials
 from ninefold_server.arena.registry import Registry
 from ninefold_server.model.errors import NinefoldError, UnavailableError
+from ninefold_server.model.game import Version
 from ninefold_server.model.submission import Status, Submission
 from ninefold_server.model.text import printable
 from ninefold_server.sandbox.builds.store import BuiltBot
@@ -39,12 +40,13 @@ class BuildQueue:
         self._logs: dict[str, list[str]] = {}
         self._is_closed = not site.is_open
 
-    async def open(self) -> None:
-        """Builds are not precious: a chosen version whose build is gone is built again."""
+    async def open(self, frozen: Collection[Version]) -> None:
+        """Builds are not precious: a chosen or frozen version whose build is gone is redone."""
         for bot in () if self._is_closed else self._shelf.bots():
-            for chosen in self._shelf.ready_of(bot)[:1]:
-                if BuiltBot.load(self._site.build_path(chosen.digest)) is None:
-                    await self._shelf.save(replace(chosen, status=Status.PENDING))
+            for place, ready in enumerate(self._shelf.ready_of(bot)):
+                is_needed = place == 0 or ready.version in frozen
+                if is_needed and BuiltBot.load(self._site.build_path(ready.digest)) is None:
+                    await self._shelf.save(replace(ready, status=Status.PENDING))
         self._shelf.listeners.append(lambda _: self._start_next())
         self._start_next()
 

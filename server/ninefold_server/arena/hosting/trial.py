@@ -55,9 +55,8 @@ class Trials:
             where = f"It plays on {', '.join(names)}" if names else "No ladder here takes it"
             say(f"Played game {record.setup.id} with no forfeit. {where}.")
             for terms in entered:
-                is_in_time = terms.deadline is None or submission.chosen_at < terms.deadline * 1000
-                if terms.rules == rules.id and is_in_time:
-                    say(f"See your entry with `ninefold competition entrants {terms.name}`.")
+                if terms.rules == rules.id:
+                    say(f"`ninefold competition entrants {terms.name}` shows what is entered.")
         rule_ids = tuple(rules.id for rules in wanted)
         return replace(submission, rules=rule_ids, takes_openings=bot.takes_openings)
 
