@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from ninefold.rules import get_rules
+from ninefold.rules import Seat, get_rules
 from ninefold_server.model.clock import Clock, parse_clock
 from tests.support.clients import BUILD_TIMEOUT_S, TOOLS, make, need
 from tests.support.command import ninefold
@@ -105,6 +105,40 @@ def test_its_proofs_agree_with_the_referees_rules(boss, rules, proof):
         checked += 1
 
 
+def test_contempt_lowers_its_value_for_either_seat_but_only_under_uttt(boss):
+    def analysis(rules, moves, contempt):
+        return ask(boss, rules, moves, "--analyse", "--playouts", 5000, "--contempt", contempt)
+
+    for moves in ([], [(4, 4)]):
+        plain, bold = (float(re.split("[, ]", analysis("uttt", moves, n))[2]) for n in (0, 80))
+        assert bold < plain - 0.05
+    assert analysis("uttt-codingame", [], 0) == analysis("uttt-codingame", [], 80)
+
+
+def can_make_a_line(cells):
+    lines = ["012", "345", "678", "036", "147", "258", "048", "246"]
+    return any(all(cells[int(index)] for index in line) for line in lines)
+
+
+def is_dead(position):
+    def may_hold(seat, board):
+        if (result := position.board_result(board)) is not None:
+            return result.winner == seat
+        cells = [(board // 3 * 3 + cell // 3, board % 3 * 3 + cell % 3) for cell in range(9)]
+        return can_make_a_line([position.at(cell) in (None, seat) for cell in cells])
+
+    return not any(can_make_a_line([may_hold(seat, board) for board in range(9)]) for seat in Seat)
+
+
+def test_it_sees_a_draw_as_soon_as_every_big_line_is_blocked(boss):
+    rng, checked = Random(1), 0
+    while checked < 3:
+        moves = random_game("uttt", rng)[:-8]
+        if is_dead(get_rules("uttt").replay(moves)):
+            assert " draw, 0 playouts" in ask(boss, "uttt", moves, "--analyse"), moves
+            checked += 1
+
+
 def test_a_search_ends_when_its_memory_is_full(boss):
     playouts = re.search(r"(\d+) playouts", ask(boss, "uttt", [], "--analyse", "--memory", 1))
     assert 1000 < int(playouts[1]) < 10_000
@@ -189,6 +223,8 @@ def test_it_beats_a_searching_house_bot(boss, rules, tmp_path):
         (["--fast"], "no option --fast"),
         (["--memory"], "needs a value"),
         (["--playouts", "1e3"], "whole number"),
+        (["--contempt", "81"], "from 0 to 80"),
+        (["--contempt", ""], "from 0 to 80"),
         (["--rules", "gomoku"], "not gomoku"),
         (["--analyse", "--moves", "9,9"], "from 0 to 8"),
         (["--analyse", "--moves", "4,4 0,0"], "0,0 is not legal"),

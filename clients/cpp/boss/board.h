@@ -92,6 +92,19 @@ struct Board {
     return rules == kCodingame ? (lead > 0) - (lead < 0) : 0;
   }
 
+  // True if the game can only be drawn, because each seat's every line of boards is blocked.
+  bool is_dead() const {
+    if (rules != kUttt) return false;
+    for (const int who : {0, 1}) {
+      Mask winnable = 0;
+      for (int board = 0; board < 9; ++board) {
+        winnable |= kMasks.has_line[kAll ^ marks[who ^ 1][board]] << board;
+      }
+      if (kMasks.has_line[won[who] | (winnable & ~closed)]) return false;
+    }
+    return true;
+  }
+
   // The playable small boards in which the seat to move can win the game with a line.
   Mask deciding_boards() const {
     Mask deciding = 0;

@@ -15,8 +15,10 @@ namespace boss {
 // The board that the move is forced into has them all a second time, as boards 9 to 17.
 constexpr int kBoardInputs = 64;
 constexpr int kFreeMoveInput = 18 * kBoardInputs;
-constexpr int kFirstRulesInput = kFreeMoveInput + 1;
-constexpr int kInputs = kFirstRulesInput + kRulesIds.size();
+// A network has two heads, each with an input and an output of its own.
+constexpr int kHeads = 2;
+constexpr int kFirstHeadInput = kFreeMoveInput + 1;
+constexpr int kInputs = kFirstHeadInput + kHeads;
 
 // For each mask, the lines that it touches, a bit each.
 inline constexpr auto kLinesTouched = [] {
@@ -52,8 +54,8 @@ void for_each_bit(uint64_t bits, int first_input, Visit visit) {
 }
 
 template <typename Visit>
-void for_each_input(const Board& position, Visit visit) {
-  visit(kFirstRulesInput + position.rules);
+void for_each_input(const Board& position, int head, Visit visit) {
+  visit(kFirstHeadInput + head);
   if (position.forced == Board::kFree) visit(kFreeMoveInput);
   for (int board = 0; board < 9; ++board) {
     const uint64_t inputs = board_inputs(position, position.seat, board);

@@ -16,6 +16,7 @@ constexpr const char* kUsage = R"(usage: boss [OPTIONS]
 Plays uttt and uttt-codingame on the arena at NINEFOLD_SERVER, as the bot of NINEFOLD_TOKEN.
 
   --playouts N     think for at most N playouts a move
+  --contempt N     under uttt, count a draw as N% of a loss, from 0 to 80 (60)
   --rules ID       play only that rule set
   --memory MIB     the size of the search tree (256)
   --version LABEL  the version to be rated as (1)
@@ -37,7 +38,8 @@ class Flags {
       if (name == "--analyse" || name == "--bench" || name == "--help") {
         values_[name];
       } else if (name != "--playouts" && name != "--memory" && name != "--version" &&
-                 name != "--moves" && name != "--rules" && name != "--perft") {
+                 name != "--moves" && name != "--rules" && name != "--perft" &&
+                 name != "--contempt") {
         throw std::invalid_argument("there is no option " + name + "; see --help");
       } else if (++i == count) {
         throw std::invalid_argument(name + " needs a value");
@@ -53,13 +55,15 @@ class Flags {
     return has(name) ? values_.at(name) : otherwise;
   }
 
-  int64_t number(const std::string& name, int64_t most, int64_t otherwise) const {
+  int64_t number(const std::string& name, int64_t least, int64_t most, int64_t otherwise) const {
     if (!has(name)) return otherwise;
     const std::string& value = values_.at(name);
     int64_t parsed = 0;
     const char* end = value.data() + value.size();
-    if (std::from_chars(value.data(), end, parsed).ptr != end || parsed < 1 || parsed > most) {
-      throw std::invalid_argument(name + " takes a whole number from 1 to " + std::to_string(most));
+    const auto [stop, error] = std::from_chars(value.data(), end, parsed);
+    if (error != std::errc() || stop != end || parsed < least || parsed > most) {
+      throw std::invalid_argument(name + " takes a whole number from " + std::to_string(least) +
+                                  " to " + std::to_string(most));
     }
     return parsed;
   }
@@ -100,13 +104,16 @@ int run(const Flags& flags) {
   const Board position =
       parse_moves(parse_rules(flags.text("--rules", "uttt")), flags.text("--moves", ""));
   if (flags.has("--perft")) {
-    std::cout << perft(position, flags.number("--perft", 81, 1)) << '\n';
+    std::cout << perft(position, flags.number("--perft", 1, 81, 1)) << '\n';
     return 0;
   }
   if (position.is_over()) throw std::invalid_argument("the game is over after those moves");
-  const int64_t playouts = flags.number("--playouts", 1'000'000'000, INT64_MAX);
-  const Network network(kTrainedWeights);
-  Search search(network, flags.number("--memory", 32768, 256) << 20);
+  const int64_t playouts = flags.number("--playouts", 1, 1'000'000'000, INT64_MAX);
+  Style style;
+  style.contempt = flags.number("--contempt", 0, std::lround(100 * kMostContempt), 60) / 100.0f;
+  const Weights bold_weights = weights_for(style.contempt);
+  const Network plain(kPlainWeights), bold(bold_weights);
+  Search search(plain, bold, flags.number("--memory", 1, 32768, 256) << 20, style);
   if (flags.has("--bench")) {
     bench(search, position);
   } else if (flags.has("--analyse")) {

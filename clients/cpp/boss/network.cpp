@@ -31,6 +31,22 @@ int place_of(const Board& position, int seat, int board) {
 
 }  // namespace
 
+Weights weights_for(float contempt) {
+  const auto mix = [share = contempt / kMostContempt](const int16_t* plain, int16_t* bold) {
+    for (int i = 0; i < kHidden; ++i)
+      bold[i] = std::lround(plain[i] + share * (bold[i] - plain[i]));
+  };
+  Weights weights = kBoldWeights;
+  for (int input = 0; input < kFirstHeadInput; ++input) {
+    mix(kPlainWeights.hidden[input], weights.hidden[input]);
+  }
+  for (int head = 0; head < kHeads; ++head) {
+    mix(kPlainWeights.hidden[kFirstHeadInput + kUttt], weights.hidden[kFirstHeadInput + head]);
+    mix(kPlainWeights.output[kUttt], weights.output[head]);
+  }
+  return weights;
+}
+
 Network::Network(const Weights& weights) : sums_(2 * 9 * kStates) { load(weights); }
 
 void Network::load(const Weights& weights) {
@@ -62,17 +78,18 @@ void Network::load(const Weights& weights) {
 }
 
 // A move changes one small board, so the sums for the others are shared.
-ALSO_FOR_AVX2 void Network::judge(const Board& position, const Moves& moves, float* values) const {
+ALSO_FOR_AVX2 void Network::judge(const Board& position, const Moves& moves, int head,
+                                  float* values) const {
   const int next_seat = position.seat ^ 1;
   int before[9];
   for (int board = 0; board < 9; ++board) before[board] = place_of(position, next_seat, board);
   alignas(32) Sums shared;
   for (int i = 0; i < kHidden; ++i) {
-    int16_t sum = weights_->hidden[kFirstRulesInput + position.rules][i];
+    int16_t sum = weights_->hidden[kFirstHeadInput + head][i];
     for (const int place : before) sum += sums_[place][i];
     shared[i] = sum;
   }
-  const int16_t* output = weights_->output[position.rules];
+  const int16_t* output = weights_->output[head];
   Board next = position;
   for (int index = 0; index < moves.size(); ++index) {
     const int board = board_of(moves[index]);

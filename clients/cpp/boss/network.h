@@ -14,10 +14,21 @@ struct Weights {
   static constexpr int kHiddenOne = 255, kOutputOne = 64, kLargestOutputWeight = 127;
 
   int16_t hidden[kInputs][kHidden];
-  int16_t output[kRulesIds.size()][kHidden];
+  int16_t output[kHeads][kHidden];
 };
 
-extern const Weights kTrainedWeights;
+// The plain network has a head for each rule set, and takes a draw for 0.
+extern const Weights kPlainWeights;
+
+// The bold network is for uttt when a draw costs one seat kMostContempt, and gains the other as
+// much. Its heads are for the seat to move.
+extern const Weights kBoldWeights;
+enum BoldHead { kShunsDraws, kSeeksDraws };
+constexpr float kMostContempt = 0.8f;
+
+// The bold network for less contempt. It was trained on from the plain one, so the two can be
+// mixed.
+Weights weights_for(float contempt);
 
 // From the output's sum to a value between -1 and 1.
 inline float squash(float sum) { return sum / std::sqrt(1 + sum * sum); }
@@ -27,8 +38,9 @@ class Network {
   explicit Network(const Weights& weights);
   void load(const Weights& weights);
 
-  // Gives each move that does not end the game a value, for the seat that plays it.
-  void judge(const Board& position, const Moves& moves, float* values) const;
+  // Gives each move that does not end the game a value, for the seat that plays it. The head is
+  // that of the positions after the moves.
+  void judge(const Board& position, const Moves& moves, int head, float* values) const;
 
  private:
   using Sums = std::array<int16_t, Weights::kHidden>;

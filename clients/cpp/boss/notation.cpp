@@ -36,7 +36,9 @@ Board parse_moves(Rules rules, const std::string& moves) {
 std::string describe(const Finding& finding) {
   char number[16];
   std::snprintf(number, sizeof number, "%+.2f", finding.value);
-  const char* proof = finding.value > 0 ? "win" : finding.value < 0 ? "loss" : "draw";
+  const char* proof = finding.value > 0.99995f    ? "win"
+                      : finding.value < -0.99995f ? "loss"
+                                                  : "draw";
   return std::string(finding.solved ? proof : number) + ", " + std::to_string(finding.playouts) +
          " playouts, " + std::to_string(finding.reused) + " reused";
 }

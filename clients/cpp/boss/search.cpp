@@ -5,6 +5,7 @@ namespace {
 
 constexpr int kMostMoves = 81;
 constexpr int kNodesEachPlayout = 9, kPlayoutsEachMs = 1000;  // Generous guesses.
+constexpr float kOversightVisits = 300;  // A loss that took this many to prove weighs half a draw.
 constexpr uint32_t kTabledVisits = 2048;
 constexpr uint32_t kScoreOne = 32000, kExplorationOne = 4096;
 
@@ -24,10 +25,13 @@ struct Tabled {
 const Tabled<doubt_formula> doubt;
 const Tabled<curiosity_formula> curiosity;
 
+int16_t sure_draw(float value) { return 2 * static_cast<int>(value * (Node::kWin / 2 - 2)); }
+bool is_sure_draw(int16_t minimax) { return minimax % 2 == 0; }
+
 }  // namespace
 
-Search::Search(const Network& network, size_t memory_bytes, Style style)
-    : network_(network), style_(style), nodes_(memory_bytes / sizeof(Node)) {}
+Search::Search(const Network& plain, const Network& bold, size_t memory_bytes, Style style)
+    : plain_(plain), bold_(bold), style_(style), nodes_(memory_bytes / sizeof(Node)) {}
 
 Finding Search::think(const Board& position, const Limits& limits) {
   move_root(position, limits);
@@ -52,7 +56,9 @@ void Search::move_root(const Board& position, const Limits& limits) {
   const double room = nodes_.size() - used_;
   const bool fits =
       used_ > 0 && room > kMostMoves && room >= std::min(wanted, 0.75 * nodes_.size());
-  if (const Node* known = fits ? find(nodes_[root_], position_, position, 2) : nullptr) {
+  // Values hold the contempt of one seat.
+  const bool keep = fits && position.seat == position_.seat;
+  if (const Node* known = keep ? find(nodes_[root_], position_, position, 2) : nullptr) {
     root_ = known - &nodes_[0];
   } else {
     nodes_[root_ = 0] = {};
@@ -89,14 +95,17 @@ void Search::grow() {
   float value = leaf->minimax * (1.0f / Node::kWin);
   if (!leaf->solved) {
     const float share = style_.playout_share;
-    if (share > 0) value += share * (-play_out(position, random_) - value);
+    if (share > 0) {
+      const int result = play_out(position, random_);
+      value += share * ((result ? -result : contempt_of(position.seat)) - value);
+    }
     ++playouts_;
   }
   for (bool changed = true; depth >= 0; --depth, value = -value) {
     Node& node = *path[depth];
-    if (changed && &node != leaf) changed = review(node);
+    if (changed && &node != leaf) changed = review(node, position_.seat ^ (depth & 1));
     // Solved moves are never walked into, so a sure draw must speak up here.
-    if (node.minimax == 0) value = std::min(value, 0.0f);
+    if (is_sure_draw(node.minimax)) value = std::min(value, node.minimax * (1.0f / Node::kWin));
     ++node.visits;
     node.mean += (value - node.mean) / (node.visits + 1);
     rank(node);
@@ -119,44 +128,69 @@ Node& Search::select(const Node& parent) {
 void Search::expand(Node& node, const Board& position) {
   const Moves moves(position);
   float values[kMostMoves];
-  network_.judge(position, moves, values);
+  const float contempt = contempt_of(position.seat);
+  if (contempt == 0) {
+    plain_.judge(position, moves, position.rules, values);
+  } else {
+    bold_.judge(position, moves, contempt > 0 ? kSeeksDraws : kShunsDraws, values);
+  }
   node.first_child = used_;
   node.child_count = moves.size();
   for (int i = 0; i < moves.size(); ++i) {
-    // Odd, so that only a proven draw is 0.
     const int16_t minimax = static_cast<int>(values[i] * (Node::kWin - 4)) | 1;
     const uint16_t appeal = (values[i] + 1) * kScoreOne + 1;
     nodes_[used_++] = {appeal, kScoreOne, values[i], 0, 0, minimax, moves[i], 0, false};
   }
   // No game ends, now or on the next move, until a seat is one board from a line or few are open.
   const Mask completing = kMasks.completing[position.won[0]] | kMasks.completing[position.won[1]];
-  if (completing & ~position.closed || kMasks.count[position.closed] == 8) {
+  const bool dead = kMasks.count[position.closed] >= 3 && position.is_dead();
+  if (dead || completing & ~position.closed || kMasks.count[position.closed] == 8) {
     for (int i = 0; i < moves.size(); ++i) {
       Board next = position;
       next.play(moves[i]);
-      if (!next.is_over() && !next.deciding_boards()) continue;
+      const bool loses = !next.is_over() && next.deciding_boards();
+      if (!dead && !loses && !next.is_over()) continue;
       Node& child = nodes_[node.first_child + i];
-      child.minimax = next.is_over() ? next.result() * Node::kWin : -Node::kWin;
+      const int result = loses ? -1 : dead ? 0 : next.result();
+      child.minimax = result ? result * Node::kWin : sure_draw(-contempt);
       child.solved = true;
       rank(child);
     }
   }
-  review(node);
+  review(node, position.seat);
 }
 
 // Takes a node's minimax value and proof from its children. False if neither changed.
-bool Search::review(Node& node) {
+bool Search::review(Node& node, int seat) {
   const Node* children = &nodes_[node.first_child];
   int best = -Node::kWin;
   bool all_solved = true;
   for (int i = 0; i < node.child_count; ++i) {
-    best = std::max<int>(best, children[i].minimax);
+    // A move that lets the opponent draw may also let it win, so it is no sure draw.
+    const int minimax = children[i].minimax;
+    best = std::max(best, children[i].solved ? minimax : (minimax - 1) | 1);
     all_solved &= children[i].solved;
   }
   const bool changed = node.minimax != -best;
   node.minimax = -best;
   node.solved = all_solved || best == Node::kWin;
+  if (all_solved && is_sure_draw(best) && contempt_of(seat) < 0)
+    node.minimax = draw_with_traps(node);
   return changed || node.solved;
+}
+
+// What a proven draw is worth if the opponent, who is to move, can go wrong: the mean of its moves,
+// in which a losing one counts for more the harder it was to refute.
+int16_t Search::draw_with_traps(const Node& node) const {
+  float sum = 0, weights = 0;
+  for (int i = 0; i < node.child_count; ++i) {
+    const Node& reply = nodes_[node.first_child + i];
+    const float weight =
+        is_sure_draw(reply.minimax) ? 1 : reply.visits / (reply.visits + kOversightVisits);
+    sum -= weight * value_of(reply);
+    weights += weight;
+  }
+  return sure_draw(sum / weights);
 }
 
 void Search::rank(Node& node) const {
@@ -169,8 +203,8 @@ const Node& Search::best_child() const {
   // A value is trusted less the fewer visits it has. Of equal proofs, the one that took the most
   // work gives the opponent the most room for a mistake.
   const auto merit = [&](const Node& child) {
-    const float value = child.solved ? 4 * value_of(child) : value_of(child) - doubt(child.visits);
-    return std::pair(value, child.visits);
+    const float proof = value_of(child) * (is_sure_draw(child.minimax) ? 1 : 4);
+    return std::pair(child.solved ? proof : value_of(child) - doubt(child.visits), child.visits);
   };
   const Node* children = &nodes_[root.first_child];
   return *std::max_element(children, children + root.child_count,

@@ -17,11 +17,11 @@ struct Limits {
   int64_t playouts = INT64_MAX;
 };
 
-// What a search found. Values are from -1 to 1, for the seat to move.
+// What a search found. Values are from -1 to 1, for the seat to move, with its contempt.
 struct Finding {
   Move move;
   float value;
-  bool solved;       // The value is exact.
+  bool solved;       // The value is 1 for a win, -1 for a loss, and between them for a draw.
   int64_t playouts;  // Each is one game played to its end.
   int64_t reused;    // The visits that the position had from earlier searches.
 };
@@ -30,6 +30,7 @@ struct Style {
   float exploration = 0.17f;
   float playout_share = 0.15f;  // Of a new leaf's value; the rest is the network's.
   float minimax_share = 0.4f;   // Of a node's value; the rest is the mean of its leaves.
+  float contempt = 0;  // Under uttt, what a draw costs the seat that thinks, and gains the other.
 };
 
 // Values are for the seat that played the move.
@@ -41,7 +42,7 @@ struct Node {
   float mean;
   uint32_t visits;
   uint32_t first_child;
-  int16_t minimax;  // Only a solved node has kWin or -kWin.
+  int16_t minimax;  // Only a solved node has kWin or -kWin, and only a sure draw is even.
   Move move;
   uint8_t child_count : 7;
   uint8_t solved : 1;
@@ -50,10 +51,11 @@ struct Node {
 class Search {
  public:
   // Takes all its memory now, so that no move waits for it.
-  Search(const Network& network, size_t memory_bytes, Style style = {});
+  // The bold network must be the one for the style's contempt.
+  Search(const Network& plain, const Network& bold, size_t memory_bytes, Style style = {});
 
   // Searches a game that is not over, until a limit, a proof or the end of its memory. It keeps
-  // what it knows of a position that is up to two moves after the last one.
+  // what it knows of a position that is the last one, or two moves after it.
   Finding think(const Board& position, const Limits& limits);
 
   void forget() { used_ = 0; }
@@ -81,7 +83,8 @@ class Search {
   void grow();
   Node& select(const Node& parent);
   void expand(Node& node, const Board& position);
-  bool review(Node& node);
+  bool review(Node& node, int seat);
+  int16_t draw_with_traps(const Node& node) const;
   void rank(Node& node) const;
   const Node& best_child() const;
 
@@ -90,7 +93,12 @@ class Search {
     return node.solved ? minimax : node.mean + style_.minimax_share * (minimax - node.mean);
   }
 
-  const Network& network_;
+  float contempt_of(int seat) const {
+    if (position_.rules != kUttt) return 0;
+    return seat == position_.seat ? style_.contempt : -style_.contempt;
+  }
+
+  const Network &plain_, &bold_;
   const Style style_;
   Block<Node> nodes_;
   uint32_t used_ = 0;

@@ -1,5 +1,13 @@
 #include "boss/network.h"
 
-const boss::Weights boss::kTrainedWeights = {
-#include "boss/weights.inc"
+namespace boss {
+
+const Weights kPlainWeights = {
+#include "boss/plain_weights.inc"
 };
+
+const Weights kBoldWeights = {
+#include "boss/bold_weights.inc"
+};
+
+}  // namespace boss
