@@ -35,6 +35,7 @@ def test_forfeits_are_explained_counted_and_logged(tmp_path):
     assert done.returncode == 0
     assert "Forfeits  segfaults: 12 crash" in done.stdout
     assert "segfaults is weaker than house:random" in done.stdout
+    assert "But segfaults forfeited 12 of 12 games" in done.stdout
     assert done.stderr.count("SIGSEGV") == 3
     assert "--rules uttt-codingame" in done.stderr
     assert [path.read_text() for path in logs.iterdir()] == ["turn 1\nabout to fall\n"] * 12

@@ -46,11 +46,18 @@ def test_a_brain_is_put_back_on_the_record_after_a_difference(reproduce):
     assert turns(done) == [(2, [0, 0], [0, 0]), (4, [5, 5], [0, 1]), (6, [0, 2], [0, 2])]
 
 
-def test_a_codingame_bot_in_the_losers_seat_stops_at_a_difference(reproduce):
+def test_a_codingame_bot_in_the_losers_seat_is_fed_on_past_a_difference(reproduce):
     done = reproduce("same", "codingame", "crlf")
     assert "takes the second seat" in done.stdout
-    assert "differs on 1 of 1 turns, first at move 2" in done.stdout
-    assert "cannot be given a position" in done.stdout
+    assert "differs on 2 of 2 turns, first at move 2" in done.stdout
+
+
+def test_a_codingame_bot_with_a_board_of_its_own_is_stopped_once_it_is_illegal(reproduce, tmp_path):
+    bot = r"codingame:printf '2 2\n0 0\n'"
+    done = ninefold("reproduce", "same", bot, "--file", tmp_path / "games.jsonl", "--json")
+    assert turns(done) == [(2, [1, 0], [2, 2])]
+    assert json.loads(done.stdout)["forfeit"] is None
+    assert "move 4 was illegal" in json.loads(done.stdout)["stopped"]
 
 
 def test_the_turn_that_was_forfeited_is_given_too(reproduce):

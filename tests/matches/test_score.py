@@ -53,9 +53,9 @@ def test_time_outs_are_no_repeats_and_void_games_do_not_count():
 def test_time_use_skips_the_opening_and_follows_the_seats():
     score = Score()
     score.add(1, record(1, Result.DRAW, opening=((0, 0),), charged_ms=[0, 900, 800, 10, 20, 30]))
-    assert [(c.moves, c.total_ms, c.longest_first_ms, c.longest_ms) for c in score.conduct] == [
-        (3, 940, 900, 30),
-        (2, 820, 800, 20),
+    assert [(c.moves, c.later_ms, c.longest_first_ms, c.longest_ms) for c in score.conduct] == [
+        (3, 40, 900, 30),
+        (2, 20, 800, 20),
     ]
 
 

@@ -61,3 +61,9 @@ def test_a_line_that_is_no_move_is_an_illegal_move(line):
     assert record.reason is Reason.ILLEGAL_MOVE
     assert "which is not a move" in record.explanation
     assert len(record.explanation) < 1000
+
+
+def test_a_stray_line_loses_also_when_it_comes_off_turn():
+    [record] = play(r"codingame:printf '1 1\nnodes 1234\n0 0\n'", "tictactoe")
+    assert (record.reason, len(record.moves)) == (Reason.ILLEGAL_MOVE, 2)
+    assert "nodes 1234" in record.explanation

@@ -106,4 +106,6 @@ class RemoteContender(Contender):
     def played(self, record: GameRecord, seat: Seat) -> None:
         self._strikes.note(record, seat)
         if reason := self._strikes.benched_because:
-            self.instance.dismiss_after_games(StateError(f"{reason}. Then start it again"))
+            self.instance.dismiss_after_games(
+                StateError(f"{reason}. Once that is mended, start the bot again")
+            )

@@ -30,7 +30,7 @@ class Strikes:
         if self._no_shows >= NO_SHOWS_TO_BENCH:
             self.benched_because = (
                 f"benched: {NO_SHOWS_TO_BENCH} times in a row the bot never answered the first "
-                "turn of a game. Make it read its stream and reply to each turn with that turn_id"
+                "turn of a game. It must read its stream, and reply to each turn with that turn_id"
             )
         elif self._forfeits >= FORFEITS_TO_BENCH:
             cause = record.explanation.partition("\n")[0].rstrip(".")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 import sys
 import time
@@ -50,9 +51,15 @@ class MatchDisplay:
         if match.score.repeats:
             self._say(_repeats_warning(match))
         if self._as_json:
-            print(json.dumps(summary(match), indent=2, allow_nan=False))
+            text = json.dumps(summary(match), indent=2, allow_nan=False)
         else:
-            print(printable("\n".join(_summary_lines(match)), lines=True))
+            text = printable("\n".join(_summary_lines(match)), lines=True)
+        try:
+            print(text, flush=True)
+        except BrokenPipeError:
+            # Ctrl-C ends the rest of a pipeline too.
+            self._say(text)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     def _explain(self, number: int, record: GameRecord) -> None:
         if record.reason in (Reason.RULES, Reason.RESIGNATION):
@@ -175,10 +182,11 @@ def _summary_lines(match: Match) -> Iterator[str]:
     if score.voids:
         yield f"Void      {_count(score.voids, 'game')}, which did not count"
     for label, (bot, used) in zip(("Time", ""), figures["time"].items(), strict=True):
-        yield (
-            f"{label:10}{bot}: {used['mean_ms']} ms a move; longest {used['longest_ms']} ms, "
-            f"or {used['longest_first_ms']} ms for a first move"
+        use = (
+            f"{used['mean_ms']} ms a move, at most {used['longest_ms']}; "
+            f"first moves at most {used['longest_first_ms']} ms"
         )
+        yield f"{label:10}{bot}: {use if used['moves'] else 'it made no move in time'}"
     yield f"Verdict   {figures['verdict']}"
 
 

@@ -41,7 +41,8 @@ async def _in_time(bot: RefereedSubject) -> str:
         raise NotApplicableError("The game ended before its second move.")
     # The median, so that a stall of the machine is not held against it.
     usual_ms = median(later_moves_ms)
-    happened = f"Its moves after the first usually took {usual_ms:.0f} ms."
+    happened = f"Its moves after the first usually took {usual_ms:.0f} ms"
+    happened += f", and at most {max(later_moves_ms)} ms."
     if usual_ms > CLOCK.move_ms + CLOCK.margin_ms:
         raise FaultError(happened)
     return happened

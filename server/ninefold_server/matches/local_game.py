@@ -1,7 +1,7 @@
 """Single games between bots on this machine."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +70,10 @@ async def play_game(
 
 
 async def referee(
-    setup: GameSetup, players: tuple[Player, Player], timekeeper: Timekeeper
+    setup: GameSetup,
+    players: tuple[Player, Player],
+    timekeeper: Timekeeper,
+    new_game: Callable[..., Game] = Game,
 ) -> GameRecord:
     """Plays the game, and tells its players the result. Cancelling it makes the game void."""
     ended: asyncio.Future[GameRecord] = asyncio.get_running_loop().create_future()
@@ -81,7 +84,7 @@ async def referee(
         if not ended.done():
             ended.set_result(record)
 
-    game = Game(setup, players, timekeeper, on_end)
+    game = new_game(setup, players, timekeeper, on_end)
     game.start()
     try:
         return await ended

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ninefold.rules import Move, Result, Seat
+from ninefold.rules import IllegalMoveError, Move, Result, Seat
 from ninefold_server.matches.game_logs import log_file
 from ninefold_server.matches.local_game import referee
 from ninefold_server.matches.recording import Recording
@@ -16,6 +17,7 @@ from ninefold_server.model.bot_spec import BotSpec
 from ninefold_server.model.errors import InputError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Purpose, Reason, Version
 from ninefold_server.players.local import LocalBot, open_bot
+from ninefold_server.referee.game import Game
 from ninefold_server.referee.player import Player
 from ninefold_server.referee.timekeeper import Timekeeper
 from ninefold_server.sandbox.log import Log
@@ -67,18 +69,18 @@ class Reproduction:
         start, timekeeper = self.recording.opening_length, Timekeeper()
         while start + (start + self.seat) % 2 < self._plies:
             record = await self._play_from(start, timekeeper, log)
-            if record.reason is not Reason.RULES and record.result is not Result.VOID:
-                self.forfeit = record
-                return
-            if not self.answers or not self.answers[-1].differs:
-                return
-            start = self.answers[-1].number + 1
-            if start < self._plies and not self.bot.takes_openings:
+            is_adrift = not (self.bot.takes_openings or self.is_same)
+            if record.reason is Reason.ILLEGAL_MOVE and is_adrift:
                 self.stopped = (
-                    f"{self.bot.version.bot} keeps a board of its own and cannot be given a "
-                    "position, so the later turns would mean nothing to it"
+                    f"its answer to move {len(record.moves) + 1} was illegal. If "
+                    f"{self.bot.version.bot} keeps a board of its own, that has left the record"
                 )
-                return
+            elif record.reason is not Reason.RULES and record.result is not Result.VOID:
+                self.forfeit = record
+            elif self.bot.takes_openings and self.answers and self.answers[-1].differs:
+                start = self.answers[-1].number + 1
+                continue
+            return
 
     def summary(self) -> dict[str, Any]:
         """The JSON of `ninefold reproduce`."""
@@ -109,15 +111,19 @@ class Reproduction:
             purpose=Purpose.TEST,
             opening=tuple(recording.moves[:start]),
         )
-        record = await referee(setup, (echo, player) if seat else (player, echo), timekeeper)
+        played: dict[int, Move] = {}
+        new_game = (
+            Game if self.bot.takes_openings else partial(_OnTheRecord, recording.moves, played)
+        )
+        players = (echo, player) if seat else (player, echo)
+        record = await referee(setup, players, timekeeper, new_game)
         if record.result is Result.VOID and not echo.has_stopped_the_game:
             raise UnavailableError(f"{record.explanation} Try again")
         for ply in range(start + (start + seat) % 2, len(record.moves), 2):
             recorded = recording.moves[ply] if ply < len(recording.moves) else None
             comment = record.comments.get(ply, "")
-            self.answers.append(
-                Answer(ply + 1, recorded, record.moves[ply], record.charged_ms[ply], comment)
-            )
+            move = played.get(ply, record.moves[ply])
+            self.answers.append(Answer(ply + 1, recorded, move, record.charged_ms[ply], comment))
         return record
 
 
@@ -138,6 +144,20 @@ def reproduce(
     if signal and reproduction:
         reproduction.stopped = "it was interrupted"
     return reproduction, signal
+
+
+class _OnTheRecord(Game):
+    """For a bot that cannot be given a position: the recorded move stands in for a legal one."""
+
+    def __init__(self, recorded: Sequence[Move], played: dict[int, Move], *game: Any) -> None:
+        super().__init__(*game)
+        self._recorded, self._played = recorded, played
+
+    def play(self, seat: Seat, move: Move, comment: str = "") -> None:
+        with suppress(IllegalMoveError, IndexError):
+            self.position.play(move)
+            self._played[self.position.ply], move = move, self._recorded[self.position.ply]
+        super().play(seat, move, comment)
 
 
 class _Echo(Player):

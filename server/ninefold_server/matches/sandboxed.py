@@ -87,6 +87,7 @@ def _upload_of(spec: ProgramSpec) -> Path:
     if len(words) != 1:
         raise InputError(
             "with --sandbox a bot is one path, as for `ninefold submit`, and gets no arguments; "
-            f"write {spec.dialect}:PATH with the source file, folder or executable of {spec.name}"
+            f"write {spec.dialect}:PATH with the source file, folder or executable, "
+            "in inner quotes if it has spaces"
         )
     return Path(words[0]).expanduser()

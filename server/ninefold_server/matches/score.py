@@ -17,7 +17,8 @@ class Conduct:
 
     forfeits: Counter[Reason] = field(default_factory=Counter)
     moves: int = 0
-    total_ms: int = 0
+    later_moves: int = 0
+    later_ms: int = 0
     longest_ms: int = 0
     longest_first_ms: int = 0
 
@@ -27,7 +28,8 @@ class Conduct:
         start = len(record.setup.opening)
         if times := record.charged_ms[start + (start + seat) % 2 :: 2]:
             self.moves += len(times)
-            self.total_ms += sum(times)
+            self.later_moves += len(times) - 1
+            self.later_ms += sum(times) - times[0]
             self.longest_first_ms = max(self.longest_first_ms, times[0])
             self.longest_ms = max(self.longest_ms, max(times[1:], default=0))
 

@@ -60,7 +60,7 @@ def summary(match: Match) -> dict[str, Any]:
 def _time_use(conduct: Conduct) -> dict[str, float]:
     return {
         "moves": conduct.moves,
-        "mean_ms": round(conduct.total_ms / max(1, conduct.moves), 1),
+        "mean_ms": round(conduct.later_ms / max(1, conduct.later_moves), 1),
         "longest_ms": conduct.longest_ms,
         "longest_first_ms": conduct.longest_first_ms,
     }

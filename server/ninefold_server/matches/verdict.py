@@ -1,10 +1,22 @@
-"""What a score shows, in one plain sentence."""
+"""What a score shows, in plain words."""
 
 from ninefold_server.matches.score import Score
 from ninefold_server.rating.sprt import Decision, Sprt, estimate
 
+_MANY_FORFEITS = 0.02
+
 
 def verdict_of(score: Score, sprt: Sprt | None, bot: str, opponent: str) -> str:
+    """Forfeits count as losses, so where they are many the figures say little of strength."""
+    cautions = (
+        f" But {name} forfeited {count} of {score.games} games: mend that first."
+        for name, conduct in zip((bot, opponent), score.conduct, strict=True)
+        if (count := conduct.forfeits.total()) > score.games * _MANY_FORFEITS
+    )
+    return "".join([_comparison(score, sprt, bot, opponent), *cautions])
+
+
+def _comparison(score: Score, sprt: Sprt | None, bot: str, opponent: str) -> str:
     if sprt:
         decision = sprt.decide(score.pairs)
         if decision is Decision.PASS:

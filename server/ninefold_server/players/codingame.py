@@ -28,9 +28,9 @@ class CodinGameBot(ProgramBot):
 
 
 class CodinGamePlayer(LinePlayer):
-    """A move that is printed off turn answers the next turn, as on CodinGame.
+    """A line that is printed off turn answers the next turn, as on CodinGame.
 
-    Anything else that is printed off turn goes to the log.
+    So what becomes of a stray line does not hang on the opponent's speed.
     """
 
     def __init__(self, program: Program, process: Process) -> None:
@@ -57,8 +57,6 @@ class CodinGamePlayer(LinePlayer):
             return
         if self._on_turn and not self._early_lines:
             self._answer_with(line)
-        elif not _MOVE.match(text):
-            self._process.log.add(line + b"\n")
         elif len(self._early_lines) < _MOST_EARLY_LINES:
             self._early_lines.append(text[:_EARLY_LINE_BYTES])
 

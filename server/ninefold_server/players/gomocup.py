@@ -23,7 +23,7 @@ RESTART_LIMIT_S = 5.0
 ABOUT_LIMIT_S = 3.0
 """How long a new brain gets to settle in, if it never answers ABOUT."""
 MEMORY_BYTES = 350 * 1024 * 1024
-"""What a brain is told where nothing limits it: Gomocup's own figure."""
+"""Gomocup's own figure."""
 
 # Rapfi, for one, reports a missing file with ERROR and then goes on to answer OK.
 _OK_AFTER_ERROR_S = 2.0
@@ -66,9 +66,11 @@ class GomocupBot(ProgramBot):
         return GomocupPlayer(self, process, idle, keeps_log=log is not None)
 
     def lasting_info(self, rules: Rules) -> list[str]:
+        # Brains give all that they are told to their tables, and need more on top.
+        memory = min(MEMORY_BYTES, self.program.launcher.memory_bytes // 2 or MEMORY_BYTES)
         return [
             f"INFO rule {int(isinstance(rules, LineRules) and rules.exact)}",
-            f"INFO max_memory {self.program.launcher.memory_bytes or MEMORY_BYTES}",
+            f"INFO max_memory {memory}",
         ]
 
     def take_back(self, process: Process, idle: list[Process]) -> None:

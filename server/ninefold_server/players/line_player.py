@@ -27,7 +27,7 @@ class LinePlayer(Player):
         self._input = b""
         self._answer = b""
         """The line of the open turn that was taken for its answer, or came closest."""
-        self._forfeited = False
+        self._forfeited = self._has_moved = False
         self._stopped = False
         self._cpu_ms_so_far = process.cpu_ms()
         process.listen(self._hear, self._ended)
@@ -41,7 +41,8 @@ class LinePlayer(Player):
         if unfinished := self._process.partial_line:
             lines.append(f"Came back, with no line break after it: {shown(unfinished)}")
         elif not self._answer:
-            hint = f" {FLUSH_HINT}" if reason is Reason.TIMEOUT else ""
+            slow = " It answered earlier turns, so it was probably too slow." * self._has_moved
+            hint = f"{slow} {FLUSH_HINT}" if reason is Reason.TIMEOUT else ""
             lines.append(f"No answer came back.{hint}")
         return "\n".join([*lines, *self._program.evidence(self._process, reason)])
 
@@ -72,7 +73,7 @@ class LinePlayer(Player):
             asyncio.get_running_loop().call_soon(self._ended, *process.ending)
 
     def _play(self, move: Move, comment: str = "") -> None:
-        self._on_turn = False
+        self._on_turn, self._has_moved = False, True
         self._process.pause()
         if self._cpu_ms_so_far is not None:
             before, self._cpu_ms_so_far = self._cpu_ms_so_far, self._process.cpu_ms() or 0.0

@@ -136,7 +136,7 @@ def find_program(word: str) -> str:
     elif os.access(word, os.X_OK):
         problem = f"it is not on the PATH; write ./{word}"
     else:
-        problem = f"it is not executable; put its interpreter first, or run chmod +x {word}"
+        problem = f"it is not executable; compile it, put its interpreter first, or chmod +x {word}"
     raise CommandError(f"cannot run {word[:200]}: {problem}")
 
 

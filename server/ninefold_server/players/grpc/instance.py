@@ -45,6 +45,7 @@ class Instance:
         self.pings = Pings()
         self.draining = False
         self.dismissal: NinefoldError | None = None
+        self.last_rejected_id: str | None = None
         self.open_turns: dict[str, GrpcPlayer] = {}
         self._last_status: NinefoldError | None = None
         self._players: dict[GrpcPlayer, None] = {}
@@ -146,6 +147,7 @@ class Instance:
             self._changed()
 
     def _reject(self, turn_id: str) -> None:
+        self.last_rejected_id = turn_id[:100]
         if turn_id in self._overdue:
             cause = "its game ended before this reply came"
             self._settle(turn_id)

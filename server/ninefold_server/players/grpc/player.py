@@ -65,7 +65,9 @@ class GrpcPlayer(Player):
             return "Its stream had ended, and it did not resume in time: clocks run meanwhile."
         if self._turn_id not in self.instance.open_turns:
             return ""
-        return f"Its stream was open, but no reply named the turn id {self._turn_id}."
+        wrong = self.instance.last_rejected_id
+        instead = "" if wrong is None else f" Its last rejected reply named {wrong!r}."
+        return f"Its stream was open, but no reply named the turn id {self._turn_id}.{instead}"
 
     def stop(self) -> None:
         self.is_running = False

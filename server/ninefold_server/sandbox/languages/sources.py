@@ -16,7 +16,7 @@ BRAIN_PREFIX = "pbrain-"
 """Some Gomocup brains speak the protocol only under such a name."""
 
 _SIDE_FILE = re.compile(
-    r"(?:^|/)(?:(?:tests?|examples?|benches|node_modules|vendor|CMakeFiles)/"
+    r"(?:^|/)(?:(?:tests?|examples?|benches|node_modules|vendor|dist|CMakeFiles)/"
     r"|(?:test_[^/]*|[^/]*[._]test|setup|conftest|__init__)\.\w+$|build\.rs$)",
     re.IGNORECASE,
 )
@@ -25,7 +25,7 @@ _PIECE = 64 * 1024
 
 
 def is_side_file(name: str) -> bool:
-    """Whether it is a test, an example, a dependency or a build script."""
+    """Whether it is a test, an example, a dependency, a build script or a copy for shipping."""
     return bool(_SIDE_FILE.search(name))
 
 

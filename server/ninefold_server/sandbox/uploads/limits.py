@@ -33,7 +33,8 @@ class UploadLimits(BaseModel):
             largest = max(sizes, key=sizes.__getitem__)
             raise UploadError(
                 f"the upload unpacks to over the limit of {self.unpacked_mb} MB; "
-                f"its largest file is {largest}, at {sizes[largest] / 2**20:,.1f} MB"
+                f"its largest file is {largest}, at {sizes[largest] / 2**20:,.1f} MB. "
+                "From a starter, send the file that `make dist` makes"
             )
 
 
