@@ -248,3 +248,16 @@ def test_a_spectator_sees_the_moves_and_then_the_stored_game(ladder):
         assert game == public.get_game(turn.game_id)
     assert (opening.ply, progress.ply) == (0, turn.ply)
     assert [*opening.moves, *progress.moves] == list(game.moves)
+
+
+def test_two_guests_meet_before_they_tour_the_house(ladder):
+    here = ladder("house")
+    early = here.connect("a", games_at_once=1)
+    early.next("started")
+    late = here.connect("b")
+    late.next("started")
+    for bot in early, late:
+        bot.play_out()
+        bot.next("started")
+        bot.play_out()
+    assert late.next("started").opponent.bot == f"a-{here.name}"

@@ -152,7 +152,7 @@ def test_the_demo_plays_its_games_and_shows_a_table():
     result = ninefold("demo", "--games", 4)
     assert (result.returncode, result.stderr) == (0, "")
     assert len(re.findall(r"^[0-9a-f]{16}  ", result.stdout, re.MULTILINE)) == 4
-    assert re.search(r"\b1 +[\w:]+ +-?\d+ +±\d+", result.stdout)
+    assert re.search(r"\b1 +[\w:]+ +-?\d+\?? +±\d+", result.stdout)
 
 
 def test_the_demo_draws_a_live_board_and_ctrl_c_leaves_nothing_behind(tmp_path):

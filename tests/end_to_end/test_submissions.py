@@ -141,6 +141,11 @@ def test_failures_leave_the_last_good_version_playing(entrant):
     for file_name, source, words in [
         ("bot.c", "int main() { return nothing; }", "undeclared"),
         ("bot.py", "raise SystemExit('my own words')", "my own words"),
+        (
+            "bot.py",
+            CHATTY_BOT.replace("    input()", "    assert input() == '-1 -1' or moves"),
+            "(O)",
+        ),
         ("bot.py", "input(); print('9 9')", "(9, 9) is off the board"),
         ("bot.py", "x = b'x' * (1100 << 20)", "memory limit"),
     ]:
@@ -148,6 +153,7 @@ def test_failures_leave_the_last_good_version_playing(entrant):
         assert outcome["status"] == "failed"
         assert words in outcome["log"]
         assert entrant.playing() == [good]
+    assert "can play uttt" in entrant.submit("bot.py", CHATTY_BOT, "--rules", "gomoku")["log"]
     assert "undeclared" not in entrant.run("bot", "log", entrant.name, good).stdout
     assert entrant.run("bot", "use", entrant.name, outcome["version"]).returncode == 1
 

@@ -4,7 +4,7 @@ import time
 from collections import OrderedDict
 from typing import TypeAlias
 
-from ninefold_server.arena.registry import Registry
+from ninefold_server.arena.registry import TOKEN_PREFIX, Registry
 from ninefold_server.arena.settings import Limits
 from ninefold_server.model.allowance import Allowance
 from ninefold_server.model.errors import LimitError, NotAllowedError, TokenError
@@ -50,6 +50,11 @@ class Access:
             raise LimitError(
                 f"the token is not known, and over {self._limits.failed_logins_per_minute} logins "
                 "from this address failed in a minute; check the token before trying again"
+            )
+        if not token.startswith(TOKEN_PREFIX):
+            raise TokenError(
+                f"that is not a token, which starts with {TOKEN_PREFIX}; "
+                'to use one that is in a file, write "$(cat FILE)"'
             )
         raise TokenError(
             "the token is not known here: it is mistyped, from another arena, or was rotated or "

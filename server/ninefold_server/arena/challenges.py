@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ninefold.rules import Result
+from ninefold.rules import RULES, Result
 from ninefold_server.arena.access import Caller, is_organiser, require_account
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.competitions.door import Door
@@ -19,6 +19,7 @@ from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.arena.pairs import play_pair
 from ninefold_server.arena.presence import Presence
 from ninefold_server.arena.registry import Registry
+from ninefold_server.matches.plan import MOST_GAMES
 from ninefold_server.matches.score import Score
 from ninefold_server.matches.verdict import verdict_of
 from ninefold_server.model.allowance import Allowance
@@ -80,7 +81,7 @@ class Challenges:
         ladder, one, other = self._line_up(bot, challenge)
         if account.id in self._challenging and not is_organiser(account):
             raise LimitError(f"{account.name} has a challenge running; one at a time")
-        most = challenge.games or (self._games_per_day if challenge.sprt else 2)
+        most = challenge.games or (MOST_GAMES if challenge.sprt else 2)
         news = ChallengeNews((one.version, other.version), Score())
         self._challenging.add(account.id)
         try:
@@ -131,10 +132,10 @@ class Challenges:
     def _present(self, bot: Bot, ladder: Ladder | None) -> list[Contender]:
         if present := self._presence.of(bot, ladder.rules if ladder else None):
             return present
-        what = f" {ladder.rules.id}" if ladder else ""
-        raise StateError(
-            f"{bot.name} cannot play{what} now: it is not connected, nor has it a hosted version"
-        )
+        if ladder and (others := self._presence.of(bot)):
+            plays = (id for id, rules in RULES.items() if any(o.plays(rules) for o in others))
+            raise StateError(f"{bot.name} plays {', '.join(plays)}, not {ladder.rules.id}")
+        raise StateError(f"{bot.name} is not connected, and has no ready hosted version")
 
     def _take_pair(self, account: Account) -> bool:
         return is_organiser(account) or self._quotas[account.id].take(time.monotonic(), 2)

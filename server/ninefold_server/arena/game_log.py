@@ -65,8 +65,8 @@ class GameLog:
         records, _ = await self._read(wanted, _EVERY_SERIAL, 1)
         if not records:
             raise NotFoundError(
-                f"there is no finished game {wanted.game_id!r}; see `ninefold games`. A game "
-                "that was running when the server crashed is void, and leaves no record"
+                f"there is no finished game {wanted.game_id!r}; `ninefold games` lists whole "
+                "ids. A game that was running when the server crashed is void, and leaves no record"
             )
         return records[0]
 

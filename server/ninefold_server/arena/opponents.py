@@ -112,6 +112,11 @@ class Opponents:
                 for other in found
                 if rests.get(frozenset((version, other.version)), (0, now))[1] <= now
             ]
+        # Friends who connect want to see their bots meet, before each has met the whole house.
+        if present.house and len(present.guests) <= _GUESTS_CONSIDERED:
+            guests = (other for other in found if other.version.kind is not Kind.HOUSE)
+            if not self._just_met.get(seeker):
+                found = [g for g in guests if not ladder.games_between(version, g.version)] or found
         # Or a bot that keeps making new versions would get every game.
         last = self._just_met.get(seeker)
         return [other for other in found if other.version.bot != last] or found

@@ -12,11 +12,13 @@ from ninefold_server.model.ownership import Account, Bot, TokenHolder, name_key
 from ninefold_server.storage import ownership
 from ninefold_server.storage.database import Database
 
+TOKEN_PREFIX = "nf_"
+
 _Holder = TypeVar("_Holder", bound=TokenHolder)
 
 
 def new_token() -> str:
-    return f"nf_{secrets.token_hex(20)}"
+    return f"{TOKEN_PREFIX}{secrets.token_hex(20)}"
 
 
 def hash_token(token: str) -> str:

@@ -1,6 +1,7 @@
 """What `ninefold demo` shows: a live board beside the Elo table."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from rich import box
@@ -27,11 +28,15 @@ def show_demo(demo: Demo, client: Client, games: int | None) -> None:
 
     def screen() -> RenderableType:
         results = [view.results()] if out.is_terminal else []
-        return Group(
-            Columns([view.board(), table], padding=(0, 3)), *results, f"{played} games played."
-        )
+        tally = f"{played} game{'s' * (played != 1)} played."
+        return Group(Columns([view.board(), table], padding=(0, 3)), *results, tally)
 
-    with Live(console=out, get_renderable=screen, refresh_per_second=15):
+    # The table waits for a fit, and the board should not.
+    with (
+        Live(console=out, get_renderable=screen, refresh_per_second=15),
+        ThreadPoolExecutor(1) as aside,
+    ):
+        next_table = aside.submit(_table, client)
         with suppress(KeyboardInterrupt):
             for news in client.watch_games():
                 finished = view.take(news)[: games and games - played]
@@ -40,8 +45,9 @@ def show_demo(demo: Demo, client: Client, games: int | None) -> None:
                     out.print(result_line(record))
                 if played == games:
                     break
-                if finished and time.monotonic() > table_due:
-                    table, table_due = _table(client), time.monotonic() + _TABLE_EVERY_S
+                if next_table.done() and time.monotonic() > table_due:
+                    table, next_table = next_table.result(), aside.submit(_table, client)
+                    table_due = time.monotonic() + _TABLE_EVERY_S
         table = _table(client)
     if not out.is_terminal:
         out.line()
@@ -49,12 +55,21 @@ def show_demo(demo: Demo, client: Client, games: int | None) -> None:
 
 def _table(client: Client) -> Table:
     """Narrower than that of `standings`, to fit beside the board in 80 columns."""
-    table = Table("#", "Bot", title="Ultimate Tic-Tac-Toe ladder", box=box.SIMPLE_HEAD)
+    rows = client.get_standings().standings
+    table = Table(
+        *("#", "Bot"),
+        title="Ultimate Tic-Tac-Toe ladder",
+        caption="? provisional" * any(row.provisional for row in rows),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        show_edge=False,
+        collapse_padding=True,
+    )
     for heading in "Elo", "95%", "Games":
         table.add_column(heading, justify="right")
-    for row in client.get_standings().standings:
-        figures = f"{row.elo:.0f}", f"±{(row.high - row.low) / 2:.0f}", str(row.games)
-        table.add_row(str(row.rank), Text(row.version.bot), *figures)
-    table.pad_edge = table.show_edge = False
-    table.collapse_padding = True
+    for row in rows:
+        elo, half_width = f"{row.elo:.0f}{'?' * row.provisional}", (row.high - row.low) / 2
+        table.add_row(
+            str(row.rank), Text(row.version.bot), elo, f"±{half_width:.0f}", str(row.games)
+        )
     return table

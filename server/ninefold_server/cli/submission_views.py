@@ -22,7 +22,7 @@ def submission_to_json(submission: Submission) -> dict[str, object]:
         "language": submission.language,
         "dialect": submission.dialect,
         "rules": list(submission.rules),
-        "choose_time": submission.choose_time.ToDatetime(UTC).isoformat(timespec="seconds"),
+        "chosen": submission.choose_time.ToDatetime(UTC).isoformat(timespec="seconds"),
         "problem": submission.problem,
     }
 
@@ -42,9 +42,12 @@ def await_outcome(client: Client, submission: Submission, as_json: bool) -> int:
                 sys.stderr.write(printable(news.log, lines=True))
             break
         except ArenaError as error:
+            is_lost = error.code.name in ("UNAVAILABLE", "CANCELLED")
             if give_up is None:
                 give_up = time.monotonic() + _RESTART_WAIT_S
-            if error.code.name not in ("UNAVAILABLE", "CANCELLED") or time.monotonic() > give_up:
+                if is_lost:
+                    err.print("Lost the arena. The upload is kept, and is built when it is back.")
+            if not is_lost or time.monotonic() > give_up:
                 raise
             time.sleep(0.5)
     is_ready = _status(submission) == "ready"
@@ -56,7 +59,9 @@ def await_outcome(client: Client, submission: Submission, as_json: bool) -> int:
         out.print(f"{name} failed: {printable(submission.problem)}")
         for each in client.list_submissions(submission.version.bot):
             if each.playing:
-                out.print(f"The version {each.version.label} plays on.")
+                out.print(f"The version {each.version.label} plays {', '.join(each.rules)} still.")
+                if each.dialect != submission.dialect:
+                    out.print(f"If this one is {each.dialect} too, give --dialect {each.dialect}.")
     return 0 if is_ready else 1
 
 

@@ -73,7 +73,9 @@ def parse_toml(text: str, path: FilePath, model: type[_Model]) -> _Model:
         found = _SYNTAX_PLACE.search(str(error))
         line = int(found[1]) if found and found[1] else len(text.rstrip().split("\n"))
         cause = _SYNTAX_PLACE.sub("", str(error))
-        if cause == "Invalid value":
+        if "\xa0" in lines[line - 1]:
+            cause += " (the line has a no-break space; type an ordinary one)"
+        elif cause == "Invalid value":
             cause += ' (text goes in straight quotes, as in clock = "100ms")'
         raise line_error(path, line, f"{cause}: {lines[line - 1].strip()[:80]}") from None
     except ValidationError as error:

@@ -40,7 +40,7 @@ class Submissions:
         self._games = games
 
     def of(self, caller: Caller, bot: str) -> list[Submission]:
-        return self._shelf.of(self._bots.managed(caller, bot, "list a bot's versions").name)
+        return self._shelf.of(self._bots.managed(caller, bot, "see a bot's hosted versions").name)
 
     def is_playing(self, submission: Submission) -> bool:
         resident = self._residents.playing(submission.version.bot)

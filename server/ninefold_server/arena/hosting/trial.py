@@ -1,4 +1,4 @@
-"""A new version's trial: a hidden, unrated game against house:random for each of its rule sets."""
+"""A new version's trial: hidden, unrated games against house:random, in each seat and rule set."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,7 +34,7 @@ class Trials:
         """With what the trial showed. Raises a NinefoldError that explains a failure."""
         entered = self._door.terms_for_upload(submission.version.bot)
         # Only the running program can tell what it plays. Any game's venue gives it a core.
-        async with self._venue(submission, get_rules("uttt"), 1) as venue:
+        async with self._venue(submission, get_rules("uttt"), Seat.FIRST, 1) as venue:
             bot = await self._site.start(submission, venue, private_log=False)
             wanted = [get_rules(each) for each in submission.asked_rules] or self._default(
                 bot, entered
@@ -43,22 +43,33 @@ class Trials:
                 wanted = wanted[: len(submission.asked_rules) or 1]
             for rules in wanted:
                 bot.check_rules(rules)
+        self._require_a_place(submission, entered)
         for rules in wanted:
-            say(f"Trial game of {rules.id} against house:random, {self._clock(submission, rules)}")
-            record = await self._play(submission, rules)
-            if record.reason.is_forfeit:
-                raise NinefoldError(
-                    f"it lost its trial game {record.setup.id} by {record.reason}.\n"
-                    + record.explanation
-                )
+            say(f"Trial games of {rules.id} against house:random, {self._clock(submission, rules)}")
+            for seat in Seat:
+                record = await self._play(submission, rules, seat)
+                if record.reason.is_forfeit:
+                    raise NinefoldError(
+                        f"it lost its trial game {record.setup.id} by {record.reason}.\n"
+                        + record.explanation
+                    )
             names = [ladder.name for ladder in self._ladders if ladder.rules is rules]
             where = f"It plays on {', '.join(names)}" if names else "No ladder here takes it"
-            say(f"Played game {record.setup.id} with no forfeit. {where}.")
+            say(f"Played both seats with no forfeit. {where}.")
             for terms in entered:
                 if terms.rules == rules.id:
                     say(f"`ninefold competition entrants {terms.name}` shows what is entered.")
         rule_ids = tuple(rules.id for rules in wanted)
         return replace(submission, rules=rule_ids, takes_openings=bot.takes_openings)
+
+    def _require_a_place(self, submission: Submission, entered: list[Terms]) -> None:
+        """Or a slip in --rules would take a bot off its ladder without a word."""
+        places = [terms.rules for terms in entered] + [each.rules.id for each in self._ladders]
+        if submission.asked_rules and set(submission.asked_rules).isdisjoint(places):
+            raise NinefoldError(
+                f"no ladder or competition here takes it under {', '.join(submission.asked_rules)}"
+                f"; hosted bots can play {', '.join(dict.fromkeys(places)) or 'nothing'}"
+            )
 
     def _default(self, bot: LocalBot, entered: list[Terms]) -> list[Rules]:
         """Its rule sets that its competitions play; else those with a ladder; else its first."""
@@ -73,19 +84,21 @@ class Trials:
         clocks += [ladder.clock for ladder in self._ladders if ladder.rules is rules]
         return next(iter(clocks), parse_clock(default_clock_name(rules.id)))
 
-    def _venue(self, submission: Submission, rules: Rules, attempt: int) -> Venue:
-        versions = submission.version, self._sparring.version
+    def _venue(self, submission: Submission, rules: Rules, seat: Seat, attempt: int) -> Venue:
+        own, other = submission.version, self._sparring.version
+        versions = (other, own) if seat else (own, other)
         setup = GameSetup(rules, self._clock(submission, rules), versions, Purpose.TRIAL)
         return Venue(replace(setup, attempt=attempt, place="server", hidden=True), 0)
 
-    async def _play(self, submission: Submission, rules: Rules) -> GameRecord:
+    async def _play(self, submission: Submission, rules: Rules, seat: Seat) -> GameRecord:
         for attempt in range(1, ATTEMPTS + 1):
-            async with self._venue(submission, rules, attempt) as venue:
+            async with self._venue(submission, rules, seat, attempt) as venue:
                 # The game is hidden, so its explanation may show the bot's stderr.
                 bot = await self._site.start(submission, venue, private_log=False)
-                player = await bot.player(rules, log=self._site.log_for(venue, Seat.FIRST))
-                opponent = await self._sparring.player(venue, Seat.SECOND)
-                record = (await self._floor.play(venue.setup, (player, opponent))).record
+                player = await bot.player(rules, log=self._site.log_for(venue, seat))
+                opponent = await self._sparring.player(venue, seat.other)
+                players = (opponent, player) if seat else (player, opponent)
+                record = (await self._floor.play(venue.setup, players)).record
             if record.result is not Result.VOID:
                 return record
         raise UnavailableError(record.explanation)

@@ -127,8 +127,9 @@ class Uploads:
         quota_mb = self._site.settings.storage_mb_per_account
         if not is_organiser(owner) and sum(sizes.values()) > quota_mb << 20:
             raise LimitError(
-                f"{owner.name}'s sources and builds would pass {quota_mb} MB, which is "
-                "hosting.storage_mb_per_account; send less, or ask an organiser to raise it"
+                f"{owner.name}'s sources and builds would take {sum(sizes.values()) / 2**20:,.1f} MB, "
+                f"over the {quota_mb} MB of "
+                "hosting.storage_mb_per_account; ask an organiser to raise it"
             )
 
 

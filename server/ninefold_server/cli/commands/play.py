@@ -21,7 +21,10 @@ def command(
             metavar="BOT", help="house:NAME, grpc:COMMAND, codingame:COMMAND or gomocup:COMMAND."
         ),
     ],
-    rules: Annotated[str, typer.Option("--rules", metavar="R", help="The rule set.")] = "uttt",
+    rules: Annotated[
+        str | None,
+        typer.Option("--rules", metavar="R", help="uttt, or gomoku-15 against a gomocup bot."),
+    ] = None,
     seat: Annotated[
         Literal["first", "second"],
         typer.Option("--seat", case_sensitive=False, help="Yours. The first seat is X."),
@@ -45,9 +48,11 @@ def command(
 
     from ninefold_server.cli.play_screen import PlayScreen
     from ninefold_server.matches.person import play_person
+    from ninefold_server.matches.plan import default_rules
     from ninefold_server.players.human import HumanPlayer
 
-    spec, rule_set, own_seat = parse_bot(bot), get_rules(rules), Seat[seat.upper()]
+    spec, own_seat = parse_bot(bot), Seat[seat.upper()]
+    rule_set = default_rules([spec]) if rules is None else get_rules(rules)
     bot_clock = parse_clock(default_clock_name(rule_set.id) if clock is None else clock)
     screen = PlayScreen(own_seat, _STDIN)
     person = HumanPlayer(_STDIN, screen)
