@@ -67,6 +67,9 @@ class Ladder:
     def rated_games_of(self, version: Version) -> int:
         return self._tally.games_of(version)
 
+    def have_met(self, one: Version, other: Version) -> bool:
+        return any(self._tally.results(one, other))
+
     def half_width(self, version: Version) -> float:
         """Of its 95% interval, by the last fit; infinite if it has none."""
         return self.outlook.belief(version).half_width_elo

@@ -116,7 +116,7 @@ class Opponents:
         if present.house and len(present.guests) <= _GUESTS_CONSIDERED:
             guests = (other for other in found if other.version.kind is not Kind.HOUSE)
             if not self._just_met.get(seeker):
-                found = [g for g in guests if not ladder.games_between(version, g.version)] or found
+                found = [g for g in guests if not ladder.have_met(version, g.version)] or found
         # Or a bot that keeps making new versions would get every game.
         last = self._just_met.get(seeker)
         return [other for other in found if other.version.bot != last] or found

@@ -125,11 +125,11 @@ class Uploads:
         sizes = {each.digest: each.source_bytes + each.build_bytes for each in owned}
         sizes.setdefault(source.digest, len(source.archive))
         quota_mb = self._site.settings.storage_mb_per_account
-        if not is_organiser(owner) and sum(sizes.values()) > quota_mb << 20:
+        used_mb = sum(sizes.values()) / 2**20
+        if not is_organiser(owner) and used_mb > quota_mb:
             raise LimitError(
-                f"{owner.name}'s sources and builds would take {sum(sizes.values()) / 2**20:,.1f} MB, "
-                f"over the {quota_mb} MB of "
-                "hosting.storage_mb_per_account; ask an organiser to raise it"
+                f"{owner.name}'s sources and builds would take {used_mb:,.1f} MB, over the "
+                f"{quota_mb} MB of hosting.storage_mb_per_account; ask an organiser to raise it"
             )
 
 
