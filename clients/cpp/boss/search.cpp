@@ -6,6 +6,8 @@ namespace {
 constexpr int kMostMoves = 81;
 constexpr int kNodesEachPlayout = 9, kPlayoutsEachMs = 1000;  // Generous guesses.
 constexpr float kOversightVisits = 300;  // A loss that took this many to prove weighs half a draw.
+// Small, or the search would give up real chances for traps that most opponents see.
+constexpr float kTrapShare = 0.05f;
 constexpr uint32_t kTabledVisits = 2048;
 constexpr uint32_t kScoreOne = 32000, kExplorationOne = 4096;
 
@@ -179,8 +181,8 @@ bool Search::review(Node& node, int seat) {
   return changed || node.solved;
 }
 
-// What a proven draw is worth if the opponent, who is to move, can go wrong: the mean of its moves,
-// in which a losing one counts for more the harder it was to refute.
+// What a proven draw is worth if the opponent, who is to move, can go wrong. It leans towards
+// the mean of its moves, in which a losing one counts for more the harder it was to refute.
 int16_t Search::draw_with_traps(const Node& node) const {
   float sum = 0, weights = 0;
   for (int i = 0; i < node.child_count; ++i) {
@@ -190,7 +192,8 @@ int16_t Search::draw_with_traps(const Node& node) const {
     sum -= weight * value_of(reply);
     weights += weight;
   }
-  return sure_draw(sum / weights);
+  const float draw = -contempt_of(position_.seat);
+  return sure_draw(draw + kTrapShare * (sum / weights - draw));
 }
 
 void Search::rank(Node& node) const {
