@@ -46,7 +46,9 @@ class PackedTally:
 
     def results(self, one: Version, other: Version) -> tuple[int, int, int]:
         """The wins, draws and losses of `one` against `other`, in both seats."""
-        place, other_place = self._places[one], self._places[other]
+        place, other_place = self._places.get(one), self._places.get(other)
+        if place is None or other_place is None:
+            return 0, 0, 0
         won_first, drawn_first, lost_first = self._counts(place, other_place)
         lost_second, drawn_second, won_second = self._counts(other_place, place)
         return won_first + won_second, drawn_first + drawn_second, lost_first + lost_second
