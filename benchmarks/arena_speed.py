@@ -7,19 +7,15 @@ were stored, are counted. Figures are medians of alternating runs.
 
 import argparse
 import os
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import psutil
+from processes import cpu_seconds, line_from, python, serving
 
-import ninefold
 from ninefold.v1.game_pb2 import END_REASON_RULES
 
 _ECHO = str(Path(__file__).with_name("echo.py"))
@@ -37,28 +33,6 @@ class Run(NamedTuple):
     unfinished: int = 0
 
 
-@contextmanager
-def python(*arguments: object, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    command = [sys.executable, *map(str, arguments)]
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, **options}
-    with subprocess.Popen(command, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def line_from(process: subprocess.Popen[str]) -> list[str]:
-    assert process.stdout
-    return process.stdout.readline().split()
-
-
-def cpu_seconds(process: subprocess.Popen[str]) -> float:
-    """With its children, so the fits of the ratings count."""
-    parent = psutil.Process(process.pid)
-    return sum(sum(each.cpu_times()[:2]) for each in [parent, *parent.children(recursive=True)])
-
-
 def run_echo(streams: int, seconds: float) -> Run:
     with python(_ECHO) as server, python(_ECHO, line_from(server)[0], streams, seconds) as client:
         line_from(client)
@@ -70,12 +44,7 @@ def run_echo(streams: int, seconds: float) -> Run:
 def run_arena(games_at_once: int, seconds: float, folder: Path) -> Run:
     with ExitStack() as stack:
         data = Path(stack.enter_context(TemporaryDirectory(dir=folder)))
-        (data / "arena.toml").write_text(_CONFIG)
-        flags = "--data", data, "--config", data / "arena.toml", "--listen", "127.0.0.1:0"
-        server = stack.enter_context(python("-m", "ninefold_server", "serve", *flags))
-        address = line_from(server)[-1]
-        token = (data / "organiser.token").read_text().strip()
-        client = stack.enter_context(ninefold.Client(address, token))
+        server, address, client = stack.enter_context(serving(data, _CONFIG))
         with ExitStack() as bots:
             for name in "one", "other":
                 own = {"NINEFOLD_SERVER": address, "NINEFOLD_TOKEN": client.create_bot(name).token}

@@ -6,6 +6,7 @@ The server's own code stores them. Fifty bots, `bot-0` to `bot-49`, bring out te
 
 import asyncio
 import random
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -29,6 +30,18 @@ VERSIONS = 10
 _RULES, _CLOCK = get_rules(LADDER), parse_clock("codingame")
 _PLAYOUTS = 3000
 _GAMES_A_COMMIT = 5000
+
+
+def kept(games: int) -> Path:
+    """A folder that is made once, since a million games take minutes; `make clean` removes it."""
+    data = Path(__file__).resolve().parents[1] / ".tools" / f"log-of-{games}"
+    if not data.exists():
+        print(f"storing {games:,} games in {data}", file=sys.stderr)
+        unfinished = data.with_suffix(".part")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        fill(unfinished, games)
+        unfinished.rename(data)
+    return data
 
 
 def fill(data: Path, games: int) -> None:
