@@ -21,6 +21,8 @@ house = []
 class Server:
     """Use it with `with`. It keeps its port and data when it is started again."""
 
+    serve = (NINEFOLD, "serve")
+
     def __init__(self, folder: Path, config: str | None = None, *flags: str):
         self.data = folder / "data"
         self.log = folder / "server.log"
@@ -42,7 +44,7 @@ class Server:
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [NINEFOLD, "serve", "--data", self.data, "--listen", self.address, *self._flags],
+                [*self.serve, "--data", self.data, "--listen", self.address, *self._flags],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
