@@ -6,6 +6,8 @@ from hypothesis import settings
 
 import ninefold_server  # noqa: F401 - sets up gRPC's environment before anything imports it
 
+pytest_plugins = ["tests.support.postgres"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

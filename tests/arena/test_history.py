@@ -60,8 +60,8 @@ class Log:
 
 
 @pytest.fixture
-def log(tmp_path):
-    with closing(Database(tmp_path / "db")) as database:
+def log(location):
+    with closing(Database(location)) as database:
         asyncio.run((log := Log()).open(database))
         yield log
 

@@ -19,11 +19,11 @@ def read(path, work):
         return asyncio.run(database.read(work))
 
 
-def test_the_migrations_build_todays_schema(tmp_path):
+def test_the_migrations_build_todays_schema(location):
     def differences(connection):
         return compare_metadata(MigrationContext.configure(connection), metadata)
 
-    assert read(tmp_path / "db", differences) == []
+    assert read(location, differences) == []
 
 
 def test_commits_are_written_ahead_and_synced(tmp_path):

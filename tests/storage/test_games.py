@@ -1,4 +1,5 @@
 import asyncio
+import re
 from contextlib import closing
 from dataclasses import replace
 
@@ -46,8 +47,8 @@ class Log:
 
 
 @pytest.fixture
-def log(tmp_path):
-    with closing(Database(tmp_path / "db")) as database:
+def log(location):
+    with closing(Database(location)) as database:
         yield Log(database)
 
 
@@ -55,6 +56,12 @@ def test_games_of_every_rule_set_come_back_whole(log):
     records = [played_game(3, rules, competition="cup", attempt=2) for rules in RULES]
     log.add(*records)
     assert log.page() == (records, None)
+
+
+def test_text_that_postgresql_cannot_hold_loses_no_game(log):
+    log.add(replace(played_game(1), explanation="a\0b 🙂 %s '"))
+    assert log.page()[0][0].explanation in ("a\0b 🙂 %s '", "a\\x00b 🙂 %s '")
+    assert log.page(game_id="\0") == ([], None)
 
 
 def test_a_group_is_one_insert(log):
@@ -69,7 +76,7 @@ def test_a_group_is_one_insert(log):
     finally:
         event.remove(Engine, "before_cursor_execute", note)
     (insert,) = [statement for statement in statements if statement.startswith("INSERT")]
-    assert insert.count("(?") == 20
+    assert len(re.findall(r"(?:VALUES|\),) \(", insert)) == 20
 
 
 def test_a_result_that_arrives_twice_is_stored_and_counted_once(log):

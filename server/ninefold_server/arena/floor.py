@@ -31,7 +31,7 @@ class Onlooker(Protocol):
 
 class Floor:
     def __init__(self, recorder: Recorder, most_games: int) -> None:
-        self._recorder = recorder
+        self.recorder = recorder
         self._most_games = most_games
         self._throttle = Throttle()
         self._timekeeper = Timekeeper(on_tick=self._observe)
@@ -44,7 +44,7 @@ class Floor:
     @property
     def most_games(self) -> float:
         """How many games should run at once, as things stand."""
-        if self.is_closed or self._recorder.is_failing:
+        if self.is_closed or self.recorder.trouble:
             return 0
         return min(self._most_games, self._throttle.most_games)
 
@@ -59,7 +59,7 @@ class Floor:
             for onlooker in self.onlookers:
                 onlooker.game_began()
             record = await asyncio.shield(ended)
-            is_evidence = await self._recorder.store(record)
+            is_evidence = await self.recorder.store(record)
         finally:
             game.void("the arena gave the game up")
             del self.games[setup.id]
@@ -71,7 +71,7 @@ class Floor:
 
     async def award(self, record: GameRecord) -> None:
         """Stores and announces a game that was decided without play."""
-        await self._recorder.store(record)
+        await self.recorder.store(record)
         for onlooker in self.onlookers:
             onlooker.game_stored(record)
 

@@ -2,101 +2,113 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TypeVar, TypeVarTuple
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
+from sqlalchemy import Connection, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from ninefold_server.model.errors import StateError, UnavailableError
+from ninefold_server.storage.backend import Location, backend_for, cause_of
+from ninefold_server.storage.postgres_url import PostgresUrl
+from ninefold_server.storage.revisions import migrate
+from ninefold_server.storage.schema import writer
 
 _Arguments = TypeVarTuple("_Arguments")
 _Value = TypeVar("_Value")
 
 _READERS = 2
+WAITING_READS_LIMIT = 2000
+
+
+class DatabaseError(UnavailableError):
+    def __init__(self, public_cause: str, cause: str) -> None:
+        super().__init__(f"the arena's database failed: {public_cause}")
+        self.cause = cause
+        """For the log only, as it may name hosts and users."""
 
 
 class Database:
     """Each piece of work is one transaction. Writes run one at a time, in the order asked."""
 
-    def __init__(self, path: Path) -> None:
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
-        # One INSERT of many rows. With executemany each row waits its turn for the GIL.
-        self._engine.dialect.use_insertmanyvalues_wo_returning = True
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    def __init__(self, location: Location) -> None:
+        self.is_remote = isinstance(location, PostgresUrl)
+        self.on_failed_write: Callable[[], None] = lambda: None
+        self._backend = backend_for(location)
         self._writer = ThreadPoolExecutor(1, "database-writer")
         self._readers = ThreadPoolExecutor(_READERS, "database-reader")
+        self._waiting_reads = 0
         try:
-            self._migrate(path)
-        except BaseException as error:
+            with failing_as(f"cannot open the database {location}"):
+                self._backend.claim(lambda connection: migrate(connection, location))
+        except BaseException:
             self.close()
-            if isinstance(error, DBAPIError | sqlite3.Error):
-                cause = getattr(error, "orig", error)
-                raise StateError(f"cannot open the database {path}: {cause}") from None
             raise
 
     async def read(
         self, work: Callable[[Connection, *_Arguments], _Value], *arguments: *_Arguments
     ) -> _Value:
-        return await self._run(self._readers, lambda connection: work(connection, *arguments))
+        def transact() -> _Value:
+            with self._backend.reader.begin() as connection:
+                return work(connection, *arguments)
+
+        if self._waiting_reads >= WAITING_READS_LIMIT:
+            raise UnavailableError("the arena's database is not keeping up; try again shortly")
+        self._waiting_reads += 1
+        try:
+            return await self._run(self._readers, transact)
+        finally:
+            self._waiting_reads -= 1
 
     async def write(
         self, work: Callable[[Connection, *_Arguments], _Value], *arguments: *_Arguments
     ) -> _Value:
-        """Returns once the work is on disk."""
-        return await self._run(self._writer, lambda connection: work(connection, *arguments))
+        """Returns once the work is on disk. If it raises, the work was not done."""
+
+        def transact() -> _Value:
+            return self._backend.write(lambda connection: work(connection, *arguments))
+
+        try:
+            return await self._run(self._writer, transact)
+        except DatabaseError:
+            self.on_failed_write()
+            raise
+
+    async def check(self) -> None:
+        """Raises DatabaseError unless a small write succeeds."""
+        await self.write(_touch)
 
     def close(self) -> None:
+        self._backend.interrupt()
         self._readers.shutdown(cancel_futures=True)
         self._writer.shutdown()
-        self._engine.dispose()
+        self._backend.close()
 
-    async def _run(
-        self, threads: ThreadPoolExecutor, work: Callable[[Connection], _Value]
-    ) -> _Value:
-        def transact() -> _Value:
-            with self._engine.begin() as connection:
-                return work(connection)
+    async def _run(self, threads: ThreadPoolExecutor, transact: Callable[[], _Value]) -> _Value:
+        def translating() -> _Value:
+            try:
+                return transact()
+            except IntegrityError:
+                raise
+            except DBAPIError as error:
+                raise DatabaseError(self._backend.public_cause(error), cause_of(error)) from None
 
         try:
-            return await asyncio.get_running_loop().run_in_executor(threads, transact)
-        except IntegrityError:
-            raise
-        except DBAPIError as error:
-            raise UnavailableError(f"the arena's database failed: {error.orig}") from error
-
-    def _migrate(self, path: Path) -> None:
-        config = Config()
-        config.set_main_option("script_location", "ninefold_server.storage:migrations")
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        with self._engine.begin() as connection:
-            tables = inspect(connection).get_table_names()
-            if tables and "alembic_version" not in tables:
-                raise StateError(f"{path} is not a Ninefold database; it was left as it is")
-            found = tables and connection.scalar(text("SELECT version_num FROM alembic_version"))
-            if found and found not in known:
-                raise StateError(
-                    f"{path} was written by a newer Ninefold (schema {found}), and was left as "
-                    "it is; upgrade Ninefold to open it"
-                )
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-        # This changes the file for good, so it waits until the file is known to be ours.
-        raw = self._engine.raw_connection()
-        try:
-            raw.cursor().execute("PRAGMA journal_mode = WAL")
-        finally:
-            raw.close()
+            return await asyncio.get_running_loop().run_in_executor(threads, translating)
+        except StateError as error:
+            raise DatabaseError(str(error), str(error)) from None
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    # The driver's own transactions leave out reads and schema changes.
-    connection.isolation_level = None
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA foreign_keys = ON")
+@contextmanager
+def failing_as(attempt: str) -> Iterator[None]:
+    """For commands: turns a driver's error into a StateError."""
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        raise StateError(f"{attempt}: {cause_of(error)}") from None
+
+
+def _touch(connection: Connection) -> None:
+    connection.execute(update(writer).values(checks=writer.c.checks + 1))

@@ -23,7 +23,8 @@ def now_ms() -> int:
 
 def read_holders(connection: Connection) -> list[TokenHolder]:
     def rows(table: Table, kind: type[TokenHolder]) -> Iterable[Any]:
-        return connection.execute(select(*(table.c[f.name] for f in fields(kind)))).mappings()
+        query = select(*(table.c[f.name] for f in fields(kind)))
+        return connection.execute(query.order_by(table.c.id)).mappings()
 
     accounts = [Account(**{**r, "role": Role(r["role"])}) for r in rows(schema.accounts, Account)]
     return [*accounts, *(Bot(**row) for row in rows(schema.bots, Bot))]

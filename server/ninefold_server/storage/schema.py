@@ -185,3 +185,12 @@ competition_events = Table(
     Column("created_at", BigInteger, nullable=False),
     Index("ix_competition_events_competition", "competition_id"),
 )
+
+# One row, which belongs to the database and not to the arena in it. See postgres.py.
+writer = Table(
+    "writer",
+    metadata,
+    Column("server", Text, nullable=False),
+    Column("writes", BigInteger, nullable=False),
+    Column("checks", BigInteger, nullable=False),
+)

@@ -1,4 +1,4 @@
-"""Runs the migrations inside the transaction that storage/database.py opened."""
+"""Runs the migrations inside the transaction that revisions.migrate was given."""
 
 from alembic import context
 
