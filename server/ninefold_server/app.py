@@ -10,9 +10,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from ninefold_server.arena.access import Access
 from ninefold_server.arena.accounts import Accounts
+from ninefold_server.arena.archive import Archive
 from ninefold_server.arena.arena import Arena
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.challenges import Challenges
@@ -35,6 +37,7 @@ from ninefold_server.arena.ladders import open_ladders
 from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.arena.opponents import Opponents
+from ninefold_server.arena.person_games import PersonGames
 from ninefold_server.arena.presence import Presence
 from ninefold_server.arena.recorder import Recorder
 from ninefold_server.arena.registry import Registry, new_token
@@ -45,6 +48,7 @@ from ninefold_server.rpc.server import credentials_for, listening
 from ninefold_server.sandbox.workers import Workers, usable_cores
 from ninefold_server.storage.database import Database
 from ninefold_server.storage.folder import claim_folder, write_private
+from ninefold_server.web.server import check_web_address, serving_web
 
 DATABASE_FILE = "ninefold.db"
 TOKEN_FILE = "organiser.token"
@@ -53,10 +57,16 @@ _LAST_COMMIT_WAIT_S = 10.0
 _log = logging.getLogger(__name__)
 
 
+class Listening(NamedTuple):
+    address: Address
+    web_url: str
+    """Empty if the site is off."""
+
+
 async def serve(
     data: Path,
     settings: Settings,
-    on_listening: Callable[[Address], None],
+    on_listening: Callable[[Listening], None],
     *,
     insecure: bool = False,
     new_organiser_token: bool = False,
@@ -67,9 +77,9 @@ async def serve(
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with running_arena(
         data, settings, insecure=insecure, new_organiser_token=new_organiser_token
-    ) as address:
+    ) as addresses:
         _tune_process()
-        on_listening(address)
+        on_listening(addresses)
         await stop.wait()
         _log.info("stopping; running games are void")
 
@@ -77,8 +87,9 @@ async def serve(
 @asynccontextmanager
 async def running_arena(
     data: Path, settings: Settings, *, insecure: bool = False, new_organiser_token: bool = False
-) -> AsyncIterator[Address]:
+) -> AsyncIterator[Listening]:
     credentials = credentials_for(settings, insecure=insecure)
+    check_web_address(settings, insecure=insecure)
     limits = settings.limits
     async with AsyncExitStack() as stack:
         stack.enter_context(claim_folder(data))
@@ -125,6 +136,7 @@ async def running_arena(
         arena = Arena(
             access=access,
             accounts=accounts,
+            archive=Archive(database, registry, log),
             bots=bots,
             challenges=Challenges(
                 registry,
@@ -141,21 +153,24 @@ async def running_arena(
             ladders=ladders,
             lobby=lobby,
             log=log,
+            person_games=PersonGames(registry, house, residents, site, floor, limits),
             spectators=Spectators(floor, log, registry, limits.spectators),
             submissions=Submissions(site, shelf, builds, residents, registry, bots, log),
             uploads=Uploads(site, shelf, registry, bots, unpacker),
         )
         try:
             address = await stack.enter_async_context(listening(arena, settings, credentials))
+            web_url = await stack.enter_async_context(serving_web(arena, settings, address))
             await builds.open(catalogue.frozen_versions())
             residents.open()
             competitions.open()
-            yield address
+            yield Listening(address, web_url)
         finally:
             await builds.close()
             # Bots hear that their games are void before their streams end.
             floor.close()
             await matchmaker.finish(_LAST_COMMIT_WAIT_S)
+            await arena.person_games.close()
             await competitions.close()
             recorder.give_up()
             lobby.close()

@@ -17,7 +17,7 @@ _BURST_S = 10
 _CALLERS_REMEMBERED = 20_000
 
 
-class _Allowances:
+class Allowances:
     """An allowance for each of the most recent callers."""
 
     def __init__(self, burst: float, per_second: float) -> None:
@@ -37,8 +37,8 @@ class Access:
         self._registry = registry
         self._limits = limits
         failures = limits.failed_logins_per_minute
-        self._failures = _Allowances(failures, failures / 60)
-        self._calls = _Allowances(limits.calls_per_second * _BURST_S, limits.calls_per_second)
+        self._failures = Allowances(failures, failures / 60)
+        self._calls = Allowances(limits.calls_per_second * _BURST_S, limits.calls_per_second)
 
     def identify(self, token: str | None, address: str) -> Caller:
         """A good token always works: a neighbour's mistakes must not lock a bot out."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ninefold_server.arena.access import Access
 from ninefold_server.arena.accounts import Accounts
+from ninefold_server.arena.archive import Archive
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.challenges import Challenges
 from ninefold_server.arena.competitions.services import Competitions
@@ -13,6 +14,7 @@ from ninefold_server.arena.hosting.submissions import Submissions
 from ninefold_server.arena.hosting.uploads import Uploads
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.lobby import Lobby
+from ninefold_server.arena.person_games import PersonGames
 from ninefold_server.arena.spectators import Spectators
 
 
@@ -20,6 +22,7 @@ from ninefold_server.arena.spectators import Spectators
 class Arena:
     access: Access
     accounts: Accounts
+    archive: Archive
     bots: Bots
     challenges: Challenges
     competitions: Competitions
@@ -27,6 +30,7 @@ class Arena:
     ladders: Ladders
     lobby: Lobby
     log: GameLog
+    person_games: PersonGames
     spectators: Spectators
     submissions: Submissions
     uploads: Uploads

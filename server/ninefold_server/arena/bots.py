@@ -8,7 +8,7 @@ from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.settings import Limits
 from ninefold_server.model.errors import LimitError, NotAllowedError, StateError
-from ninefold_server.model.game import Version
+from ninefold_server.model.game import PERSON, Version
 from ninefold_server.model.ownership import Account, Bot, checked_name, name_key
 from ninefold_server.model.queries import Page, PageRequest
 
@@ -46,13 +46,23 @@ class Bots:
         return self._summary(bot, owner.name), token
 
     def page(self, caller: Caller, request: PageRequest) -> Page[BotSummary]:
-        page = request.of([bot for _, bot in sorted(self._registry.bots.items())])
+        bots = sorted(self._registry.bots.items())
+        page = request.of([bot for _, bot in bots if bot.name != PERSON.bot])
         owners: dict[int | None, str] = {a.id: a.name for a in self._registry.accounts.values()}
         summaries = [
             self._summary(bot, owners.get(bot.account_id, "") if owns(caller, bot) else "")
             for bot in page.items
         ]
         return Page(summaries, page.next_token)
+
+    def summary(self, caller: Caller, name: str) -> BotSummary:
+        bot = self._registry.bot(name)
+        accounts = self._registry.accounts.values() if owns(caller, bot) else ()
+        return self._summary(bot, next((a.name for a in accounts if a.id == bot.account_id), ""))
+
+    def own(self, caller: Caller) -> list[BotSummary]:
+        account = require_account(caller, "list your bots")
+        return [self._summary(bot, account.name) for bot in self._registry.bots_of(account)]
 
     async def rotate_token(self, caller: Caller, name: str) -> str:
         async with self._registry.changing:

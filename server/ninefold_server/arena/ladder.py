@@ -21,6 +21,7 @@ _REFIT_S = 2.0
 """Pairing uses ratings this old, and older where a fit takes long."""
 _FITTING_SHARE = 0.2
 """Of the time, at most, goes to fits that only pairing wants."""
+_QUICK_FIT_S = 0.05
 
 _log = logging.getLogger(__name__)
 
@@ -74,9 +75,9 @@ class Ladder:
         """Of its 95% interval, by the last fit; infinite if it has none."""
         return self.outlook.belief(version).half_width_elo
 
-    async def head_to_head(self, version: Version) -> list[HeadToHead]:
+    async def head_to_head(self, version: Version, *, recent: bool = False) -> list[HeadToHead]:
         """The highest rated opponent first."""
-        standings = await self.standings()
+        standings = await (self.recent_standings() if recent else self.standings())
         own, rows = self.outlook.belief(version).strength, []
         for row in standings:
             if row.version != version and any(results := self._tally.results(version, row.version)):
@@ -90,6 +91,16 @@ class Ladder:
         while self._changes_fitted < wanted:
             if not await asyncio.shield(self._fit_task()):
                 raise UnavailableError("the ratings could not be fitted; try again")
+        return self._standings
+
+    async def recent_standings(self) -> list[Standing]:
+        """Of the last fit, so that a crowd of readers neither waits for fits nor hurries them."""
+        if not self._standings:
+            return await self.standings()
+        was_fitting = self._fitting and not self._fitting.done()
+        self.refresh_ratings()
+        if self._fitting and not was_fitting and not self._fitting.done():
+            await asyncio.wait([self._fitting], timeout=_QUICK_FIT_S)
         return self._standings
 
     def refresh_ratings(self) -> None:

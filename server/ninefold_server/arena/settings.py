@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ninefold.rules import RULES, get_rules
-from ninefold_server.model.address import parse_address
+from ninefold_server.model.address import parse_address, parse_origin
 from ninefold_server.model.clock import (
     DEFAULT_MARGIN_MS,
     Clock,
@@ -41,6 +42,10 @@ def _text(read: Callable[[str], object], *, keep: bool = False) -> BeforeValidat
 def _words(value: Any) -> Any:
     words = [value] if isinstance(value, str) else value
     return [str(word).strip().lower() for word in words] if isinstance(words, list) else value
+
+
+def _network(text: str) -> str:
+    return str(ip_network(text, strict=False))
 
 
 Milliseconds = Annotated[int, _text(parse_duration)]
@@ -101,6 +106,9 @@ class Limits(Section):
     games_per_bot: Annotated[int, Field(strict=True, ge=1, le=4096)] = 1024
     challenge_games_per_day: Count = 2000
     spectators: Count = 500
+    person_games: Count = 100
+    hosted_person_games: Count = 4
+    person_games_per_hour: Count = 600
     exports: Count = 8
     calls_per_second: Count = 200
     failed_logins_per_minute: Count = 20
@@ -116,12 +124,27 @@ class HostingSettings(Section, SandboxSettings):
     rest_after_games: Count = 2000
 
 
+class WebSettings(Section):
+    enabled: bool = True
+    listen: Annotated[str, _text(parse_address, keep=True)] | None = None
+    """None for the default port, or any free one if that is busy."""
+    title: Annotated[str, Field(min_length=1, max_length=60)] = "Ninefold"
+    url: Annotated[str, _text(parse_origin)] | None = None
+    """Where browsers reach the site, if a proxy stands before it."""
+    proxies: Annotated[
+        tuple[Annotated[str, AfterValidator(_network)], ...], BeforeValidator(_words)
+    ] = ("127.0.0.1", "::1")
+    server: Annotated[str, _text(parse_address, keep=True)] | None = None
+    """The gRPC address that newcomers are told, if it is not at the site's host."""
+
+
 class Settings(Section):
     listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9981"
     heartbeat: Annotated[Milliseconds, Field(ge=50, le=60_000)] = 5000
     tls: TlsSettings | None = None
     limits: Limits = Limits()
     hosting: HostingSettings = HostingSettings()
+    web: WebSettings = WebSettings()
     ladder: tuple[LadderSettings, ...] = Field(default=(), max_length=LADDER_LIMIT)
 
     def ladders(self) -> tuple[LadderSettings, ...]:

@@ -1,12 +1,13 @@
 """Live watching. Spectators look at the games now and then, so no move ever waits for one."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from ninefold.rules import Move
+from ninefold.rules import Move, Position
 from ninefold_server.arena.access import Caller
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
@@ -31,6 +32,12 @@ class Progress(NamedTuple):
 class News(NamedTuple):
     progress: list[Progress]
     finished: list[GameRecord]
+
+
+class Running(NamedTuple):
+    setup: GameSetup
+    moves: Sequence[Move]
+    position: Position
 
 
 class _Spectator:
@@ -88,8 +95,35 @@ class Spectators:
         self._log = log
         self._registry = registry
         self._most = most
+        self.count = 0
 
-    async def watch(self, caller: Caller, wanted: GameFilter, game_id: str) -> AsyncGenerator[News]:
+    @contextmanager
+    def seat(self) -> Iterator[None]:
+        """Counts one spectator, or refuses them."""
+        if self.count >= self._most:
+            raise LimitError(f"the arena has {self._most} spectators, which is limits.spectators")
+        self.count += 1
+        try:
+            yield
+        finally:
+            self.count -= 1
+
+    def running(self, wanted: GameFilter) -> Iterator[Running]:
+        """Oldest first, as they stand now. Use it up before the next await."""
+        games = self._floor.games
+        for game_id in games if wanted.game_id is None else [wanted.game_id]:
+            game = games.get(game_id)
+            if game and self._matches(wanted, game.setup):
+                if game.over and game.position.result is not None:
+                    # The last move would give away a result that is not stored yet.
+                    moves = game.moves[:-1]
+                    yield Running(game.setup, moves, game.setup.rules.replay(moves))
+                else:
+                    yield Running(game.setup, game.moves[:], game.position)
+
+    async def watch(
+        self, caller: Caller, wanted: GameFilter, game_id: str, *, is_playing: bool = False
+    ) -> AsyncGenerator[News]:
         """Endless, unless one game is named. The first news comes at once, even if it is empty."""
         if game_id := game_id.strip().lower():
             wanted = replace(self._log.filter_for(caller), game_id=game_id)
@@ -97,19 +131,19 @@ class Spectators:
             if game is None or not self._matches(wanted, game.setup):
                 yield News([], [await self._log.game(caller, game_id)])
                 return
-        if len(self._floor.onlookers) >= self._most:
-            raise LimitError(f"the arena has {self._most} spectators, which is limits.spectators")
         spectator = _Spectator(self._floor, lambda setup: self._matches(wanted, setup))
-        self._floor.onlookers.add(spectator)
-        try:
-            yield (news := spectator.look())
-            while not (game_id and news.finished):
-                await spectator.wait()
-                news = spectator.look()
-                if news.progress or news.finished:
-                    yield news
-        finally:
-            self._floor.onlookers.discard(spectator)
+        # A full house must not keep a person from seeing their own game.
+        with nullcontext() if is_playing else self.seat():
+            self._floor.onlookers.add(spectator)
+            try:
+                yield (news := spectator.look())
+                while not (game_id and news.finished):
+                    await spectator.wait()
+                    news = spectator.look()
+                    if news.progress or news.finished:
+                        yield news
+            finally:
+                self._floor.onlookers.discard(spectator)
 
     def _matches(self, wanted: GameFilter, setup: GameSetup) -> bool:
         if wanted.ladder not in (None, setup.ladder) or wanted.game_id not in (None, setup.id):

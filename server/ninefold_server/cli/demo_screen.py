@@ -21,7 +21,8 @@ _TABLE_EVERY_S = 1.0
 
 def show_demo(demo: Demo, client: Client, games: int | None) -> None:
     """Without a terminal: a line for each game, and the screen once, at the end."""
-    out.print("An arena is running. A bot of your own can join it with")
+    out.print(f"An arena is running. Watch it, or play, at {demo.web_url}")
+    out.print("A bot of your own can join it with")
     out.print(f"  NINEFOLD_SERVER={demo.address} \\\n  NINEFOLD_TOKEN={demo.guest_token}\n")
     view, played = LiveView(), 0
     table, table_due = _table(client), 0.0

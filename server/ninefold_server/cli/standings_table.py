@@ -14,6 +14,7 @@ from ninefold_server.model.game import Kind
 from ninefold_server.model.standing import Standing
 from ninefold_server.model.text import printable
 from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
+from ninefold_server.wire.standings import standing_to_json
 
 COLUMNS = (
     *("rank", "bot", "version", "elo", "low", "high", "games", "wins", "draws", "losses"),
@@ -40,26 +41,6 @@ def standings_table(standings: Sequence[Standing], title: str) -> RenderableType
     if len(pools) > 1:
         parts.append(Text("No games link the pools: do not compare their ratings.", style="dim"))
     return Group(*parts)
-
-
-def standing_to_json(standing: Standing) -> dict[str, object]:
-    # Adding 0.0 turns -0.0 into 0.0.
-    return {
-        "rank": standing.rank,
-        "bot": standing.version.bot,
-        "version": standing.version.label,
-        "elo": round(standing.elo, 1) + 0.0,
-        "low": round(standing.low, 1) + 0.0,
-        "high": round(standing.high, 1) + 0.0,
-        "games": standing.games,
-        "wins": standing.wins,
-        "draws": standing.draws,
-        "losses": standing.losses,
-        "provisional": standing.provisional,
-        "kind": standing.version.kind.value,
-        "pool": standing.pool,
-        "too_close_to_next": standing.too_close_to_next,
-    }
 
 
 def figures_of(standing: Standing) -> list[str]:

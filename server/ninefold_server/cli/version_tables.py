@@ -13,7 +13,7 @@ from ninefold_server.model.errors import InputError
 from ninefold_server.model.game import Version
 from ninefold_server.model.standing import HeadToHead, RatingPoint
 from ninefold_server.model.text import printable
-from ninefold_server.wire.records import iso_time
+from ninefold_server.wire.standings import head_to_head_to_json, point_to_json
 
 _Row = TypeVar("_Row")
 
@@ -46,26 +46,8 @@ class VersionTable(Generic[_Row]):
             out.print(table)
 
 
-def _point_to_json(point: RatingPoint) -> dict[str, object]:
-    return {"time": iso_time(point.time), **tables.standing_to_json(point.standing)}
-
-
 def _point_cells(point: RatingPoint) -> Sequence[object]:
     return local_time(point.time), point.standing.rank, *tables.figures_of(point.standing)
-
-
-def _head_to_head_to_json(row: HeadToHead) -> dict[str, object]:
-    return {
-        "opponent": row.opponent.bot,
-        "version": row.opponent.label,
-        "kind": row.opponent.kind.value,
-        "games": row.games,
-        "wins": row.wins,
-        "draws": row.draws,
-        "losses": row.losses,
-        "score": round(row.score, 3),
-        "expected_score": round(row.expected_score, 3),
-    }
 
 
 def _head_to_head_cells(row: HeadToHead) -> Sequence[object]:
@@ -74,11 +56,11 @@ def _head_to_head_cells(row: HeadToHead) -> Sequence[object]:
 
 
 HISTORY = VersionTable(
-    ("time", *tables.COLUMNS), _point_to_json, ("Time", "#", *tables.FIGURES), _point_cells
+    ("time", *tables.COLUMNS), point_to_json, ("Time", "#", *tables.FIGURES), _point_cells
 )
 HEAD_TO_HEAD = VersionTable(
     ("opponent", "version", "kind", "games", "wins", "draws", "losses", "score", "expected_score"),
-    _head_to_head_to_json,
+    head_to_head_to_json,
     ("Opponent", "Games", "Won", "Drawn", "Lost", "Score", "Expected"),
     _head_to_head_cells,
 )

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ninefold import Client
-from ninefold_server.app import TOKEN_FILE, running_arena
+from ninefold_server.app import TOKEN_FILE, Listening, running_arena
 from ninefold_server.arena.settings import Settings
 from ninefold_server.model.errors import NinefoldError
 
@@ -29,6 +29,7 @@ _SETTINGS = Settings.model_validate(
 
 class Demo(NamedTuple):
     address: str
+    web_url: str
     guest_token: str
 
 
@@ -39,23 +40,24 @@ def demo_arena() -> Iterator[Demo]:
         del os.environ[name]
     with ExitStack() as stack:
         data = Path(stack.enter_context(TemporaryDirectory(prefix="ninefold-demo-")))
-        address = stack.enter_context(_server(data))
+        listening = stack.enter_context(_server(data))
+        address = str(listening.address)
         client = stack.enter_context(Client(address, (data / TOKEN_FILE).read_text().strip()))
         for name, style in _BOTS.items():
             stack.enter_context(_bot(style, address, client.create_bot(name).token))
-        yield Demo(address, client.create_bot("guest").token)
+        yield Demo(address, listening.web_url, client.create_bot("guest").token)
 
 
 @contextmanager
-def _server(data: Path) -> Iterator[str]:
+def _server(data: Path) -> Iterator[Listening]:
     """On a thread of its own, which leaves the terminal and Ctrl-C to the main one."""
-    listening: Future[str] = Future()
+    listening: Future[Listening] = Future()
     stop: Future[None] = Future()
 
     async def serve() -> None:
         try:
-            async with running_arena(data, _SETTINGS) as address:
-                listening.set_result(str(address))
+            async with running_arena(data, _SETTINGS) as addresses:
+                listening.set_result(addresses)
                 await asyncio.wrap_future(stop)
         except NinefoldError as error:
             listening.set_exception(error)

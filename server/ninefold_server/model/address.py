@@ -2,6 +2,7 @@
 
 import ipaddress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from ninefold_server.model.errors import InputError
 
@@ -29,3 +30,17 @@ def parse_address(text: str) -> Address:
     if not host or "/" in host or not is_port:
         raise InputError(f"{text[:100]!r} is not HOST:PORT, as in 127.0.0.1:9981 or 0.0.0.0:9981")
     return Address(host, int(port))
+
+
+def parse_origin(text: str) -> str:
+    """A site's address with no path, as a browser writes it."""
+    try:
+        url = urlsplit(text.strip().lower().removesuffix("/"))
+        default_port = {"http": 80, "https": 443}.get(url.scheme)
+        if default_port and url.hostname and not (url.username or any(url[2:])):
+            host = url.hostname.encode("idna").decode()
+            address = Address(host, url.port or default_port)
+            return f"{url.scheme}://{address}".removesuffix(f":{default_port}")
+    except ValueError:
+        pass
+    raise InputError(f"{text[:100]!r} is not an address with no path, as in https://arena.example")

@@ -54,6 +54,10 @@ class Version(NamedTuple):
     kind: Kind = Kind.LOCAL
 
 
+PERSON = Version("person:guest")
+"""Whoever plays on the web site. No bot's name can have a colon."""
+
+
 def new_id() -> str:
     return secrets.token_hex(8)
 

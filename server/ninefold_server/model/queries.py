@@ -1,9 +1,11 @@
 """Asking for a part of a long list."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Generic, TypeVar
 
 from ninefold_server.model.errors import InputError
+from ninefold_server.model.game import Reason
 
 DEFAULT_PAGE_SIZE = 100
 LARGEST_PAGE_SIZE = 1000
@@ -44,6 +46,12 @@ class PageRequest:
         return Page(items[start:end], str(end) if end < len(items) else "")
 
 
+class Outcome(StrEnum):
+    WON = "won"
+    DRAWN = "drawn"
+    LOST = "lost"
+
+
 @dataclass(frozen=True, slots=True)
 class GameFilter:
     """Which stored games to read. None matches everything."""
@@ -53,3 +61,8 @@ class GameFilter:
     game_id: str | None = None
     hidden_of: frozenset[int] | None = frozenset()
     """Hidden games are included only if one of these bots played."""
+    version_id: int | None = None
+    """Of the bot, as are the opponent and the outcome."""
+    opponent_id: int | None = None
+    outcome: Outcome | None = None
+    reasons: frozenset[Reason] | None = None

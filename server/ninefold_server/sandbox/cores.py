@@ -82,8 +82,15 @@ class Core:
 
     async def give_way(self) -> None:
         """Lets those who wait go first, and returns when this same core is held again."""
+        self.lend()
+        await self.take_back()
+
+    def lend(self) -> None:
+        """Others may use it until `take_back`."""
         self.is_held = False
         self._cores._release(self.number)
+
+    async def take_back(self) -> None:
         await self._cores._acquire(self.number)
         self.is_held, self._since = True, asyncio.get_running_loop().time()
 

@@ -1,13 +1,13 @@
 """Appends to the game log, and reads it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, insert, or_, select, union
 
-from ninefold.rules import Result
+from ninefold.rules import Result, Seat
 from ninefold_server.model.game import GameRecord, Version
-from ninefold_server.model.queries import GameFilter
+from ninefold_server.model.queries import GameFilter, Outcome
 from ninefold_server.model.standing import TALLY_COLUMNS, Tally
 from ninefold_server.storage.game_rows import from_row, to_row
 from ninefold_server.storage.ownership import VersionIds, now_ms
@@ -95,7 +95,9 @@ def read_games(
         return [], None
     order = games.c.serial.asc() if serials.step > 0 else games.c.serial.desc()
     low, high = sorted((serials[0], serials[-1]))
-    matching = select(games.c.serial).where(games.c.serial.between(low, high), *_conditions(wanted))
+    matching = select(games.c.serial).where(
+        games.c.serial.between(low, high), *conditions_of(wanted)
+    )
     if competition:
         matching = matching.where(games.c.competition == competition)
     matching = matching.order_by(order).limit(size + 1)
@@ -123,13 +125,33 @@ def read_games(
     return records, None
 
 
-def _conditions(wanted: GameFilter) -> list[ColumnElement[bool]]:
+def conditions_of(wanted: GameFilter) -> list[ColumnElement[bool]]:
     conditions = []
     if wanted.ladder is not None:
-        conditions.append(games.c.ladder == wanted.ladder)
+        # A bot's index is the narrower one; an expression keeps the planner off the ladder's.
+        ladder = games.c.ladder if wanted.bot_id is None else games.c.ladder + ""
+        conditions.append(ladder == wanted.ladder)
     if wanted.game_id is not None:
         conditions.append(games.c.id == wanted.game_id)
     if (own := wanted.hidden_of) is not None:
         played = (games.c.first_bot_id.in_(own), games.c.second_bot_id.in_(own))
         conditions.append(or_(~_IS_HIDDEN, *played))
+    if wanted.reasons is not None:
+        conditions += [games.c.reason.in_(sorted(map(str, wanted.reasons))), NOT_VOIDED]
+    if wanted.version_id or wanted.opponent_id or wanted.outcome:
+        conditions.append(or_(*(and_(*_seated(wanted, seat)) for seat in Seat)))
     return conditions
+
+
+def _seated(wanted: GameFilter, seat: Seat) -> Iterator[ColumnElement[bool]]:
+    # Adding 0 keeps the planner on the index that the caller chose.
+    bots = games.c.first_bot_id + 0, games.c.second_bot_id + 0
+    yield bots[seat] == wanted.bot_id
+    if wanted.version_id:
+        yield (games.c.first_version_id, games.c.second_version_id)[seat] == wanted.version_id
+    if wanted.opponent_id:
+        yield bots[seat.other] == wanted.opponent_id
+    if wanted.outcome:
+        winner = seat if wanted.outcome is Outcome.WON else seat.other
+        result = Result.DRAW if wanted.outcome is Outcome.DRAWN else Result.win_for(winner)
+        yield and_(games.c.result == result.value, NOT_VOIDED)

@@ -97,6 +97,10 @@ class Position(ABC):
     def at(self, cell: Move) -> Seat | None:
         """Who holds a cell."""
 
+    @abstractmethod
+    def winning_line(self) -> Sequence[Move]:
+        """The cells of the line that won the game, from end to end; empty if no line did."""
+
     def view(self) -> tuple[range, range]:
         """The rows and columns to draw: all of them, or with no edge, a part around the stones."""
         everything = range(self.rules.size or 0)

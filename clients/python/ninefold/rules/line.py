@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import product
+from itertools import product, takewhile
 from types import MappingProxyType
 
 from ninefold.rules.base import (
@@ -149,6 +149,19 @@ class LinePosition(Position):
 
     def at(self, cell: Move) -> Seat | None:
         return self._stones.get(cell)
+
+    def winning_line(self) -> Sequence[Move]:
+        last, needed = self.last_move, self._rules.line_length
+        if last is None or self.result in (None, Result.DRAW):
+            return ()
+        for rays in _rays(last, needed):
+            ahead, behind = (
+                list(takewhile(lambda cell: self.at(cell) is self.seat.other, ray)) for ray in rays
+            )
+            line = (*reversed(behind), last, *ahead)
+            if len(line) == needed or (len(line) > needed and not self._rules.exact):
+                return line
+        return ()
 
     def view(self) -> tuple[range, range]:
         if self._rules.size is not None:

@@ -197,6 +197,16 @@ class UltimatePosition(Position):
             return Result.win_for(self.seat.other)
         return Result.DRAW if self._closed >> board & 1 else None
 
+    def winning_line(self) -> Sequence[Move]:
+        """Each of its three small boards is given by its centre cell."""
+        if self.result is None or self.result.winner is None:
+            return ()
+        held = self._own_won if self.result.winner is self.seat else self._other_won
+        if self._rules.drawn_board_counts_for_both:
+            held |= self._closed & ~(self._own_won | self._other_won)
+        line = next((line for line in _LINES if held & line == line), 0)
+        return tuple(_CELLS[board][4] for board in range(9) if line >> board & 1)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, UltimatePosition):
             return NotImplemented

@@ -68,6 +68,9 @@ class BuildQueue:
             await asyncio.sleep(_LOOK_EVERY_S)
         yield (await self._shelf.log_of(submission))[shown:], submission
 
+    def is_building(self, submission: Submission) -> bool:
+        return submission.id in self._logs
+
     def _account_of(self, submission: Submission) -> int | None:
         return self._registry.bot(submission.version.bot).account_id
 

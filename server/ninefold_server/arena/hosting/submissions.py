@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from ninefold.rules import Seat
-from ninefold_server.arena.access import Caller, require_account
+from ninefold_server.arena.access import Caller, require_account, require_organiser
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.game_log import GameLog
 from ninefold_server.arena.hosting.build_queue import BuildQueue
@@ -41,6 +41,17 @@ class Submissions:
 
     def of(self, caller: Caller, bot: str) -> list[Submission]:
         return self._shelf.of(self._bots.managed(caller, bot, "see a bot's hosted versions").name)
+
+    def queue(self, caller: Caller) -> list[tuple[Submission, bool]]:
+        """Those that are pending, oldest first, each with whether it is being built."""
+        require_organiser(caller, "see the queue")
+        pending = (each for each in self._shelf.by_id.values() if each.status is Status.PENDING)
+        in_order = sorted(pending, key=lambda each: each.chosen_at)
+        return [(each, self._queue.is_building(each)) for each in in_order]
+
+    def require_hosting(self) -> None:
+        """Raises StateError with the reason if this arena hosts no bots."""
+        _ = self._site.sandbox
 
     def is_playing(self, submission: Submission) -> bool:
         resident = self._residents.playing(submission.version.bot)

@@ -28,6 +28,7 @@ def command(
     """
     from ninefold_server.cli import standings_table as table
     from ninefold_server.rating.standings import standings
+    from ninefold_server.wire.standings import standing_to_json
     from ninefold_server.wire.tallies import tally_file
 
     if as_json and as_csv:
@@ -41,7 +42,7 @@ def command(
         err.print("The file holds no games.")
     fitted = [(ladder, standings(ladder.tally)) for ladder in tallies.ladders]
     rows = (
-        {**table.standing_to_json(row), "ladder": ladder.ladder, "rules": ladder.rules}
+        {**standing_to_json(row), "ladder": ladder.ladder, "rules": ladder.rules}
         for ladder, ranked in fitted
         for row in ranked
     )

@@ -21,6 +21,13 @@ def command(
             metavar="HOST:PORT", help="127.0.0.1:9981 by default; port 0 picks a free one."
         ),
     ] = None,
+    web: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT",
+            help="The web site: 127.0.0.1:9980 by default, or a free port; `off` for none.",
+        ),
+    ] = None,
     insecure: Annotated[
         bool, typer.Option("--insecure", help="Allow listening beyond loopback without TLS.")
     ] = False,
@@ -36,24 +43,32 @@ def command(
     """
     import asyncio
     import logging
+    import sys
 
-    from ninefold_server.app import serve
+    from ninefold_server.app import Listening, serve
     from ninefold_server.arena.settings import Settings, read_settings
-    from ninefold_server.model.address import Address, parse_address
+    from ninefold_server.model.address import parse_address
 
     settings = read_settings(config) if config else Settings()
     if listen is not None:
         settings = settings.model_copy(update={"listen": str(parse_address(listen))})
+    if web is not None:
+        is_on = web.strip().lower() != "off"
+        changes = {"enabled": is_on, "listen": str(parse_address(web)) if is_on else None}
+        settings = settings.model_copy(update={"web": settings.web.model_copy(update=changes)})
     if allow_weak_limits:
         hosting = settings.hosting.model_copy(update={"allow_weak_limits": True})
         settings = settings.model_copy(update={"hosting": hosting})
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("ninefold_server").setLevel(logging.INFO)
 
-    def announce(address: Address) -> None:
-        print(
-            f"Ninefold is listening on {address}{' with TLS' if settings.tls else ''}", flush=True
-        )
+    def announce(listening: Listening) -> None:
+        lines = f"Ninefold is listening on {listening.address}{' with TLS' * bool(settings.tls)}\n"
+        if listening.web_url:
+            lines += f"Its web site is at {listening.web_url}\n"
+        # One write: a script may close the pipe once it has the first line.
+        sys.stdout.write(lines)
+        sys.stdout.flush()
 
     asyncio.run(
         serve(data, settings, announce, insecure=insecure, new_organiser_token=new_organiser_token)

@@ -29,13 +29,14 @@ def command(
     from ninefold_server.cli import standings_table as tables
     from ninefold_server.model.errors import InputError
     from ninefold_server.wire.messages import clock_from_wire, standing_from_wire
+    from ninefold_server.wire.standings import standing_to_json
 
     if as_json and as_csv:
         raise InputError("choose one of --json and --csv")
     answer = client.get_standings(ladder)
     standings = [standing_from_wire(standing) for standing in answer.standings]
     if as_json:
-        print_json([tables.standing_to_json(standing) for standing in standings])
+        print_json([standing_to_json(standing) for standing in standings])
     elif as_csv:
         tables.print_standings_csv(standings)
     else:

@@ -1,0 +1,1 @@
+"""The web site: pages, live games and read-only JSON. Who may do what is decided in arena."""
