@@ -15,13 +15,14 @@ from itertools import islice
 from pathlib import Path
 
 from ninefold.rules import Move, Result, get_rules
-from ninefold_server.app import DATABASE_FILE, running_arena
+from ninefold_server.app import running_arena
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.settings import Settings
 from ninefold_server.model.clock import parse_clock
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
 from ninefold_server.model.ownership import Bot
 from ninefold_server.storage.database import Database
+from ninefold_server.storage.folder import DATABASE_FILE
 from ninefold_server.storage.games import add_games
 
 LADDER = "uttt"

@@ -36,6 +36,7 @@ from ninefold_server.arena.house import House
 from ninefold_server.arena.ladders import open_ladders
 from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.matchmaker import Matchmaker
+from ninefold_server.arena.metrics import Metrics
 from ninefold_server.arena.opponents import Opponents
 from ninefold_server.arena.person_games import PersonGames
 from ninefold_server.arena.presence import Presence
@@ -46,12 +47,10 @@ from ninefold_server.arena.spectators import Spectators
 from ninefold_server.model.address import Address
 from ninefold_server.rpc.server import credentials_for, listening
 from ninefold_server.sandbox.workers import Workers, usable_cores
-from ninefold_server.storage.database import Database
-from ninefold_server.storage.folder import claim_folder, write_private
+from ninefold_server.storage.folder import TOKEN_FILE, open_folder, require_sources, write_private
+from ninefold_server.web.monitoring import serving_metrics
 from ninefold_server.web.server import check_web_address, serving_web
 
-DATABASE_FILE = "ninefold.db"
-TOKEN_FILE = "organiser.token"
 _LAST_COMMIT_WAIT_S = 10.0
 
 _log = logging.getLogger(__name__)
@@ -92,8 +91,7 @@ async def running_arena(
     check_web_address(settings, insecure=insecure)
     limits = settings.limits
     async with AsyncExitStack() as stack:
-        stack.enter_context(claim_folder(data))
-        database = stack.enter_context(closing(Database(data / DATABASE_FILE)))
+        database = stack.enter_context(open_folder(data, settings.database))
         # People wait for fits and uploads; house bots' games can give way, and leave a core free.
         fitter = stack.enter_context(closing(Workers(1, niceness=0)))
         unpacker = stack.enter_context(closing(Workers(1, niceness=0)))
@@ -125,8 +123,11 @@ async def running_arena(
         site = Site(data, settings.hosting)
         await site.open()
         stack.push_async_callback(site.close)
+        stack.enter_context(site.logs.expiring())
         shelf = Shelf(database, registry)
         await shelf.load()
+        if shelf.by_id:
+            require_sources(data)
         builds = BuildQueue(site, shelf, registry, Trials(site, floor, ladders, house, door))
         residents = Residents(site, shelf, registry, ladders, matchmaker)
         presence = Presence(house, lobby, shelf, residents)
@@ -161,6 +162,11 @@ async def running_arena(
         try:
             address = await stack.enter_async_context(listening(arena, settings, credentials))
             web_url = await stack.enter_async_context(serving_web(arena, settings, address))
+            if settings.metrics:
+                metrics = Metrics(floor, shelf, catalogue, data)
+                await stack.enter_async_context(
+                    serving_metrics(metrics, recorder, settings.metrics)
+                )
             await builds.open(catalogue.frozen_versions())
             residents.open()
             competitions.open()

@@ -39,6 +39,7 @@ class Floor:
         """By id, oldest first, until they are announced."""
         self.onlookers: set[Onlooker] = set()
         self.on_more_room: Callable[[], None] = lambda: None
+        self.on_lag: Callable[[float], None] = lambda late_ms: None
         self.is_closed = False
 
     @property
@@ -81,6 +82,7 @@ class Floor:
             game.void(_STOPPING)
 
     def _observe(self, now_ms: float, late_ms: float) -> None:
+        self.on_lag(late_ms)
         before = self._throttle.most_games
         self._throttle.observe(now_ms, late_ms, self._timekeeper.games)
         if self._throttle.most_games > before:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
 
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.registry import Registry
@@ -30,7 +29,6 @@ class Recorder:
         self._has_given_up = False
         self.trouble = ""
         """Why nothing can be stored, in words that anyone may see; empty if all is well."""
-        self.trouble_listeners: list[Callable[[str], None]] = []
         database.on_failed_write = self._commit_soon
         if database.is_remote:
             self._check_regularly()
@@ -104,5 +102,3 @@ class Recorder:
             _log.error("results cannot be stored, so no game starts; retrying: %s", cause)
         else:
             _log.info("results are being stored again")
-        for listener in self.trouble_listeners:
-            listener(trouble)

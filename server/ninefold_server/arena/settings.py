@@ -6,7 +6,7 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_validator
 
 from ninefold.rules import RULES, get_rules
 from ninefold_server.model.address import parse_address, parse_origin
@@ -21,6 +21,7 @@ from ninefold_server.model.errors import InputError
 from ninefold_server.model.ownership import checked_name, name_key
 from ninefold_server.players.house import HOUSE_BOTS, HouseBot, house_bot
 from ninefold_server.sandbox.settings import SandboxSettings
+from ninefold_server.storage.postgres_url import PostgresUrl, parse_postgres_url
 from ninefold_server.wire.toml_files import Section, SettingError, read_toml
 
 LADDER_LIMIT = 200
@@ -138,9 +139,16 @@ class WebSettings(Section):
     """The gRPC address that newcomers are told, if it is not at the site's host."""
 
 
+class MetricsSettings(Section):
+    listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9982"
+
+
 class Settings(Section):
     listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9981"
     heartbeat: Annotated[Milliseconds, Field(ge=50, le=60_000)] = 5000
+    database: Annotated[InstanceOf[PostgresUrl] | None, _text(parse_postgres_url)] = None
+    """None for SQLite, in the data folder."""
+    metrics: MetricsSettings | None = None
     tls: TlsSettings | None = None
     limits: Limits = Limits()
     hosting: HostingSettings = HostingSettings()

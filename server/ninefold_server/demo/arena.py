@@ -13,9 +13,10 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ninefold import Client
-from ninefold_server.app import TOKEN_FILE, Listening, running_arena
+from ninefold_server.app import Listening, running_arena
 from ninefold_server.arena.settings import Settings
 from ninefold_server.model.errors import NinefoldError
+from ninefold_server.storage.folder import TOKEN_FILE
 
 _BOTS = {"dice": "random", "magpie": "greedy", "scout": "search-1", "owl": "search-2"}
 _SETTINGS = Settings.model_validate(

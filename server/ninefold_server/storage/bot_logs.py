@@ -5,14 +5,15 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ninefold.rules import Seat
 
 # Even a short log takes a block of the disk.
 _BLOCK_BYTES = 4096
+_SWEEP_EVERY_S = 3600
 
 _log = logging.getLogger(__name__)
 
@@ -41,12 +42,33 @@ class BotLogs:
                 self._expire()
             except OSError as error:
                 _log.warning("the log %s was not kept: %s", name, error.strerror)
+                with suppress(OSError):
+                    (self._folder / name).unlink()
 
     def read(self, game_id: str, seat: Seat) -> bytes | None:
         with self._lock, suppress(FileNotFoundError):
             self._expire()
             return (self._folder / _name(game_id, seat)).read_bytes()
         return None
+
+    @contextmanager
+    def expiring(self, every_s: float = _SWEEP_EVERY_S) -> Iterator[None]:
+        """Meanwhile old logs go even if none is written or read."""
+        stopping = threading.Event()
+
+        def sweep() -> None:
+            while True:
+                with self._lock, suppress(OSError):
+                    self._expire()
+                if stopping.wait(every_s):
+                    return
+
+        (sweeper := threading.Thread(target=sweep, name="log-sweeper")).start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            sweeper.join()
 
     def _expire(self) -> None:
         files, oldest = self._known_files(), self._now() - self._most_age_s

@@ -3,10 +3,20 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ninefold_server.model.errors import InputError, StateError
+from ninefold_server.storage.backend import Location
+from ninefold_server.storage.database import Database
+from ninefold_server.storage.postgres_url import PostgresUrl
+
+DATABASE_FILE = "ninefold.db"
+TOKEN_FILE = "organiser.token"
+LOCK_FILE = "lock"
+SOURCES = "sources"
+POSTGRES_NOTE = "uses-postgresql"
+UNFINISHED_RESTORE = "unfinished-restore"
 
 
 @contextmanager
@@ -14,7 +24,7 @@ def claim_folder(folder: Path) -> Iterator[None]:
     """Makes the folder if need be. The claim also ends if the process is killed."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        lock = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot use {folder} as the data folder: {cause}") from None
@@ -30,18 +40,70 @@ def claim_folder(folder: Path) -> Iterator[None]:
         os.close(lock)
 
 
+@contextmanager
+def open_folder(folder: Path, url: PostgresUrl | None) -> Iterator[Database]:
+    """Claims the folder and its database for a server."""
+    with claim_folder(folder), closing(Database(locate_database(folder, url))) as database:
+        if url:
+            note_postgres(folder)
+        yield database
+
+
+def require_sources(folder: Path) -> None:
+    """In the wrong folder, every hosted version would fail to build, and stay failed."""
+    if not (folder / SOURCES).is_dir():
+        raise StateError(
+            f"the database has submissions, but {folder} has no {SOURCES}; give the arena's own "
+            f"folder with --data, or if they are lost for good, make an empty {folder / SOURCES}"
+        )
+
+
+def locate_database(folder: Path, url: PostgresUrl | None) -> Location:
+    """A forgotten or stray URL would start an empty arena over this one's files."""
+    if (folder / UNFINISHED_RESTORE).exists():
+        raise StateError(f"a restore into {folder} did not finish; run it again")
+    if url and (folder / DATABASE_FILE).exists():
+        raise InputError(
+            f"{folder} holds an arena in SQLite; to move it to PostgreSQL, use `ninefold backup` "
+            "without --database, then `ninefold restore` with it into a new folder"
+        )
+    if not url and (folder / POSTGRES_NOTE).exists():
+        raise InputError(f"the arena in {folder} uses PostgreSQL; give its --database URL")
+    return url or folder / DATABASE_FILE
+
+
+def note_postgres(folder: Path) -> None:
+    if not (folder / POSTGRES_NOTE).exists():
+        write_private(folder / POSTGRES_NOTE, b"This arena's database is in PostgreSQL.\n")
+
+
 def write_private(path: Path, data: bytes) -> None:
     """Replaces the file whole or not at all, with mode 0600, and waits until it is on disk."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     draft = path.with_name(path.name + ".new")
     draft.unlink(missing_ok=True)
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        with open(draft, "xb", opener=private) as file:
+            file.write(data)
+        put_in_place(draft, path)
     finally:
-        os.close(folder)
+        draft.unlink(missing_ok=True)
+
+
+def private(path: str, flags: int) -> int:
+    """An opener that gives a new file mode 0600."""
+    return os.open(path, flags, 0o600)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    sync(draft)
+    draft.replace(path)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

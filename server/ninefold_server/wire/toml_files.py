@@ -17,6 +17,7 @@ _SIZE_LIMIT = 1_000_000
 _HEADER = re.compile(r"\s*(\[\[?)([^\]=,]+)\]\]?\s*(?:#.*)?$")
 _KEY = re.compile(r"\s*([^=#\[]+?)\s*=")
 _SYNTAX_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_MAY_HOLD_A_PASSWORD = re.compile(r"(://|password).+", re.IGNORECASE)
 
 Place = tuple[str | int, ...]
 
@@ -77,7 +78,8 @@ def parse_toml(text: str, path: FilePath, model: type[_Model]) -> _Model:
             cause += " (the line has a no-break space; type an ordinary one)"
         elif cause == "Invalid value":
             cause += ' (text goes in straight quotes, as in clock = "100ms")'
-        raise line_error(path, line, f"{cause}: {lines[line - 1].strip()[:80]}") from None
+        shown = _MAY_HOLD_A_PASSWORD.sub(r"\1…", lines[line - 1].strip()[:80])
+        raise line_error(path, line, f"{cause}: {shown}") from None
     except ValidationError as error:
         fault = error.errors()[0]
         raised = fault.get("ctx", {}).get("error")

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ninefold_server.cli.machine_options import DEFAULT_DATA, Database, LogFormat, LogStyle
 from ninefold_server.cli.options import WITH_SERVER, AllowWeakLimits
 
 PANEL = WITH_SERVER
@@ -11,7 +12,7 @@ PANEL = WITH_SERVER
 def command(
     data: Annotated[
         Path, typer.Option(metavar="DIR", help="Where the arena keeps everything.")
-    ] = Path("ninefold-data"),
+    ] = DEFAULT_DATA,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ladders, TLS and limits, in TOML.")
     ] = None,
@@ -28,6 +29,14 @@ def command(
             help="The web site: 127.0.0.1:9980 by default, or a free port; `off` for none.",
         ),
     ] = None,
+    database: Database = None,
+    metrics: Annotated[
+        str | None,
+        typer.Option(
+            envvar="NINEFOLD_METRICS", metavar="HOST:PORT", help="Serve /metrics and /health there."
+        ),
+    ] = None,
+    log_format: LogFormat = LogStyle.TEXT,
     insecure: Annotated[
         bool, typer.Option("--insecure", help="Allow listening beyond loopback without TLS.")
     ] = False,
@@ -42,12 +51,13 @@ def command(
     Example: ninefold serve --data arena --config arena.toml
     """
     import asyncio
-    import logging
     import sys
 
     from ninefold_server.app import Listening, serve
-    from ninefold_server.arena.settings import Settings, read_settings
+    from ninefold_server.arena.settings import MetricsSettings, Settings, read_settings
+    from ninefold_server.cli.logs import start_logging
     from ninefold_server.model.address import parse_address
+    from ninefold_server.storage.postgres_url import parse_postgres_url
 
     settings = read_settings(config) if config else Settings()
     if listen is not None:
@@ -59,8 +69,12 @@ def command(
     if allow_weak_limits:
         hosting = settings.hosting.model_copy(update={"allow_weak_limits": True})
         settings = settings.model_copy(update={"hosting": hosting})
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("ninefold_server").setLevel(logging.INFO)
+    if database:
+        settings = settings.model_copy(update={"database": parse_postgres_url(database)})
+    if metrics:
+        listener = MetricsSettings(listen=str(parse_address(metrics)))
+        settings = settings.model_copy(update={"metrics": listener})
+    start_logging(log_format)
 
     def announce(listening: Listening) -> None:
         lines = f"Ninefold is listening on {listening.address}{' with TLS' * bool(settings.tls)}\n"

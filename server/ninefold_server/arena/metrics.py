@@ -1,0 +1,80 @@
+"""The arena in Prometheus's terms. Dashboards depend on these names and labels."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
+
+from ninefold.rules import Result
+from ninefold_server.arena.competitions.catalogue import Catalogue
+from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.model.competition import Phase
+from ninefold_server.model.game import GameRecord, Kind, Purpose, Reason
+from ninefold_server.model.submission import Status
+
+_LAG_BUCKETS_S = (0.001, 0.005, 0.015, 0.05, 0.2, 0.5, 2.0)
+
+
+class Metrics:
+    """Gauges are read on the event loop, when they are asked for."""
+
+    def __init__(self, floor: Floor, shelf: Shelf, catalogue: Catalogue, data: Path) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self._games = self._counter("games", "Games stored.", "purpose", "result")
+        self._forfeits = self._counter("forfeits", "Games lost by a fault.", "reason", "kind")
+        # A series that first appears at 1 shows no increase.
+        for purpose in set(Purpose) - {Purpose.TEST}:
+            for result in Result:
+                self._games.labels(purpose, result)
+        for reason in (each for each in Reason if each.is_forfeit):
+            for kind in Kind.REMOTE, Kind.HOSTED:
+                self._forfeits.labels(reason, kind)
+        floor.onlookers.add(self)
+
+        lag = Histogram(
+            "ninefold_loop_lag_seconds",
+            "How late the referee's timer fires, while games run.",
+            buckets=_LAG_BUCKETS_S,
+            registry=self.registry,
+        )
+        floor.on_lag = lambda late_ms: lag.observe(late_ms / 1000)
+
+        recorder = floor.recorder
+        self.gauge("games_running", "Games begun and not yet stored.", lambda: len(floor.games))
+        self.gauge("storage_up", "1 if results can be stored.", lambda: not recorder.trouble)
+        self.gauge(
+            "disk_free_bytes", "Room for the data folder.", lambda: shutil.disk_usage(data).free
+        )
+        queue = Gauge("ninefold_queue_length", "Work to do.", ["queue"], registry=self.registry)
+        queue.labels("results").set_function(lambda: recorder.unstored)
+        queue.labels("builds").set_function(
+            lambda: sum(each.status is Status.PENDING for each in shelf.by_id.values())
+        )
+        queue.labels("competition_games").set_function(
+            lambda: sum(each.count().left for each in catalogue if each.phase is Phase.RUNNING)
+        )
+
+    def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(f"ninefold_{name}", meaning, registry=self.registry).set_function(read)
+
+    def game_began(self) -> None:
+        pass
+
+    def game_stored(self, record: GameRecord) -> None:
+        self._games.labels(record.setup.purpose, record.result).inc()
+        if record.reason.is_forfeit and (winner := record.result.winner) is not None:
+            self._forfeits.labels(record.reason, record.setup.versions[winner.other].kind).inc()
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"ninefold_{name}_total", meaning, labels, registry=self.registry)

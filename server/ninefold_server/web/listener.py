@@ -1,0 +1,74 @@
+"""Runs an HTTP application on the arena's own event loop."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from ninefold_server.model.address import Address
+from ninefold_server.model.errors import StateError
+from ninefold_server.web.connections import Connection
+
+_GRACE_S = 1
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.stopping = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        """uvicorn's own would wake an idle arena ten times a second."""
+        await self.stopping.wait()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The arena decides when to stop."""
+        yield
+
+
+def bind(address: Address, what: str, flag: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise StateError(
+            f"cannot serve {what} on {address}: {cause}; choose another address with {flag}"
+        ) from None
+
+
+@asynccontextmanager
+async def serving(
+    application: ASGIApp, listener: socket.socket, **options: Any
+) -> AsyncIterator[None]:
+    """The options are uvicorn's."""
+    # They would log whatever a stranger sends.
+    for name in "uvicorn.error", "python_multipart":
+        logging.getLogger(name).setLevel(logging.ERROR)
+    config = uvicorn.Config(
+        application,
+        http=Connection,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+        **options,
+    )
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.stopping.set()
+        for connection in list(server.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
+        await running
