@@ -29,6 +29,11 @@ def test_one_column_with_western_accents_and_pasted_spaces(read):
     assert [row.name for row in rows] == ["Zoë Müller", "Doe, Jane", "=1+1"]
 
 
+def test_characters_that_show_as_nothing_are_dropped(read):
+    rows = read("name\nعلی\u200cرضا\n\u2066Ada\u2069 \u200b Love\xadlace\n")  # noqa: RUF001
+    assert [row.name for row in rows] == ["علیرضا", "Ada Lovelace"]
+
+
 def test_no_other_cell_is_lost_to_a_blank_or_repeated_heading(read):
     assert read("id,name,id,\n1,Ada,2,3\n")[0].details == {"id": "1", "id 3": "2", "column 4": "3"}
 
@@ -37,7 +42,9 @@ def test_no_other_cell_is_lost_to_a_blank_or_repeated_heading(read):
     ("text", "message"),
     [
         ("name\nAda\nBo\nADA\nbo\n", r"Ada \(lines 2, 4\); Bo \(lines 3, 5\)"),
-        ("pupil,email\nAda,a\n", "names the columns name"),
+        ("pupil,email\nAda,a\n", 'with the column "name"'),
+        ("name,points\nAda,1\nTotal:,1\n\n", "line 3: 'Total:' looks like a row of totals"),
+        ("name\nAda\n\u202aAda\u202c\n", r"Ada \(lines 2, 3\)"),
         ("name,email\n,a\n", "line 2: this row has no name"),
         ("name\nDoe, Jane\n", "line 2: .* double quotes"),
         ("name\n" + "x" * 65, "line 2: .* 1 to 64"),

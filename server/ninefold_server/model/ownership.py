@@ -38,7 +38,7 @@ class Bot(TokenHolder):
 
 def name_key(name: str) -> str:
     """Names that people would take for the same one have the same key."""
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+    return unicodedata.normalize("NFKC", _as_seen(name)).casefold()
 
 
 def checked_name(name: str, of_what: str) -> str:
@@ -55,10 +55,17 @@ def checked_name(name: str, of_what: str) -> str:
 
 def checked_person_name(name: str) -> str:
     """People's names also have spaces and punctuation."""
-    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    name = unicodedata.normalize("NFC", _as_seen(name))
     if not (0 < len(name) <= NAME_LIMIT and name.isprintable()):
         raise InputError(
             f"{name[: NAME_LIMIT + 10]!r} cannot name an account: "
             f"use 1 to {NAME_LIMIT} printable characters"
         )
     return name
+
+
+def _as_seen(name: str) -> str:
+    """Joiners and direction marks come with Persian, emoji and pasted text, and show as nothing."""
+    if not name.isascii():
+        name = "".join(c for c in name if unicodedata.category(c) != "Cf")
+    return " ".join(name.split())

@@ -71,7 +71,8 @@ def _find_header(
                 if header.count(column) > 1:
                     raise line_error(path, number, f'two columns are named "{column}"; rename one')
             return number, delimiter, header
-    wanted = f"a header row that names the columns {', '.join(columns)}"
+    quoted = ", ".join(f'"{column}"' for column in columns)
+    wanted = f"a header row with the column{'s' * (len(columns) > 1)} {quoted}"
     number, missing = closest
     if number:
         raise line_error(path, number, f'there is no column "{missing[0]}"; a CSV needs {wanted}')

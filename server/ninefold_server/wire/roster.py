@@ -11,8 +11,7 @@ from ninefold_server.wire.text_files import FilePath, file_name, line_error, rea
 _DUPLICATES_NAMED = 20
 _FRAMING_BYTES = 9
 _CODE_FENCE = "```"
-# They come with names that were pasted from a web page, and show as nothing.
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060"))
+_TOTALS = {"total", "totals", "grand total", "sum", "count"}
 
 
 def read_roster(path: FilePath) -> list[RosterRow]:
@@ -24,7 +23,7 @@ def read_roster(path: FilePath) -> list[RosterRow]:
         if not written:
             raise line_error(path, line, "this row has no name; fill it in, or remove the row")
         try:
-            row = RosterRow(checked_person_name(written.translate(_INVISIBLE)), cells)
+            row = RosterRow(checked_person_name(written), cells)
         except InputError as error:
             raise line_error(path, line, str(error)) from None
         if row.details_size > DETAILS_LIMIT:
@@ -34,6 +33,10 @@ def read_roster(path: FilePath) -> list[RosterRow]:
             raise line_error(path, line, f"a competition has at most {ENTRANT_LIMIT:,} entrants")
         rows.append(row)
         places[name_key(row.name)].append((line, row.name))
+    if rows and (last := name_key(rows[-1].name)).rstrip(": ") in _TOTALS:
+        # An account's name is taken for good, so this is not guessed at.
+        cause = f"{rows[-1].name!r} looks like a row of totals; remove it, or move the entrant up"
+        raise line_error(path, places[last][-1][0], cause)
     if duplicates := [found for found in places.values() if len(found) > 1]:
         named = "; ".join(
             f"{found[0][1]} (lines {', '.join(str(line) for line, _ in found)})"
