@@ -1,5 +1,6 @@
 """The `ninefold` command."""
 
+import errno
 import io
 import os
 import pkgutil
@@ -18,6 +19,7 @@ _HELP = """A bot arena for Ultimate Tic-Tac-Toe and its relatives.
 
 Example: ninefold demo --games 20
 """
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main() -> None:
@@ -25,14 +27,36 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _application(sys.argv[1:2])(prog_name="ninefold")
+        _run()
     except (InputError, IllegalMoveError, UnknownRulesError) as error:
         _fail(error, 2)
     except NinefoldError as error:
         _fail(error, 1)
     except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader left, as `head` does.
+        _drop_output()
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        _drop_output()
+        where = error.filename or "the output"
+        _fail(NinefoldError(f"cannot write {where}: {error.strerror}; make room and try again"), 1)
+
+
+def _run() -> None:
+    try:
+        _application(sys.argv[1:2])(prog_name="ninefold")
+    finally:
+        try:
+            print(end="", flush=True)
+        except BrokenPipeError:
+            # The command's own exit status stands.
+            _drop_output()
+
+
+def _drop_output() -> None:
+    """Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _application(first_word: list[str]) -> typer.Typer:

@@ -186,7 +186,7 @@ def _summary_lines(match: Match) -> Iterator[str]:
             f"{used['mean_ms']} ms a move, at most {used['longest_ms']}; "
             f"first moves at most {used['longest_first_ms']} ms"
         )
-        yield f"{label:10}{bot}: {use if used['moves'] else 'it made no move in time'}"
+        yield f"{label:10}{bot}: {use if used['moves'] else 'it made no move'}"
     yield f"Verdict   {figures['verdict']}"
 
 

@@ -1,6 +1,7 @@
 """Standings for a terminal, a script and a spreadsheet."""
 
 import csv
+import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -61,6 +62,9 @@ def print_standings_csv(standings: Iterable[Standing]) -> None:
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # A file must hold every name, whatever the locale can show.
+        sys.stdout.reconfigure(encoding="utf-8")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_csv_cell(row[column]) for column in columns] for row in rows)
