@@ -82,7 +82,10 @@ class Entrant:
 
     def playing(self):
         with self.server.client(self.token) as client:
-            return [s.version.label for s in client.list_submissions(self.name) if s.playing]
+            labels = [s.version.label for s in client.list_submissions(self.name) if s.playing]
+            listed = [bot.version.label for bot in client.list_bots() if bot.name == self.name]
+        assert labels in ([], listed)
+        return labels
 
     def ladder_games(self):
         with self.server.client("") as public:

@@ -19,7 +19,8 @@ class BotSummary:
     owner: str
     """Empty unless the caller may know."""
     instances: int
-    newest_version: Version | None
+    version: Version | None
+    """The hosted version that plays, or else the last one added."""
 
 
 class Bots:
@@ -99,8 +100,9 @@ class Bots:
         return bot
 
     def _summary(self, bot: Bot, owner: str) -> BotSummary:
-        newest = self._registry.newest_versions.get(bot.id)
-        return BotSummary(bot, owner, len(self._lobby.connected(bot)), newest)
+        registry = self._registry
+        version = registry.chosen_versions.get(bot.id) or registry.newest_versions.get(bot.id)
+        return BotSummary(bot, owner, len(self._lobby.connected(bot)), version)
 
     def _require_room(self, owner: Account) -> None:
         limits = self._limits

@@ -37,6 +37,8 @@ class Registry:
         self.versions: dict[int, Version] = {}
         self.newest_versions: dict[int, Version] = {}
         """By the bot's id."""
+        self.chosen_versions: dict[int, Version] = {}
+        """By the bot's id: the hosted version that plays for it."""
         self.changing = asyncio.Lock()
         """Held from the checks before a change until it is saved."""
         self.bot_listeners: list[Callable[[Bot, Bot], None]] = []

@@ -39,12 +39,12 @@ class BotService(Service):
 
 
 def _to_wire(summary: BotSummary) -> pb.Bot:
-    bot, newest = summary.bot, summary.newest_version
+    bot, version = summary.bot, summary.version
     return pb.Bot(
         name=bot.name,
         owner=summary.owner,
         has_token=bot.token_hash is not None,
         retired=bot.retired,
         instances=summary.instances,
-        newest_version=version_to_wire(newest) if newest else None,
+        version=version_to_wire(version) if version else None,
     )

@@ -27,15 +27,15 @@ def ladder_to_json(arena: Arena, ladder: Ladder) -> Document:
 
 
 def bot_to_json(summary: BotSummary) -> Document:
-    bot, newest = summary.bot, summary.newest_version
+    bot, version = summary.bot, summary.version
     status = "retired" if bot.retired else "active" if bot.token_hash else "revoked"
-    if newest and newest.kind in (Kind.HOUSE, Kind.HOSTED) and not bot.retired:
-        status = newest.kind.value
+    if version and version.kind in (Kind.HOUSE, Kind.HOSTED) and not bot.retired:
+        status = version.kind.value
     return {
         "name": bot.name,
         "owner": summary.owner or None,
         "status": status,
-        "version": (newest and newest.label) or None,
+        "version": (version and version.label) or None,
         "instances": summary.instances,
     }
 

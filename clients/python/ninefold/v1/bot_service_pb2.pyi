@@ -8,20 +8,20 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Bot(_message.Message):
-    __slots__ = ("name", "owner", "has_token", "retired", "instances", "newest_version")
+    __slots__ = ("name", "owner", "has_token", "retired", "instances", "version")
     NAME_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     HAS_TOKEN_FIELD_NUMBER: _ClassVar[int]
     RETIRED_FIELD_NUMBER: _ClassVar[int]
     INSTANCES_FIELD_NUMBER: _ClassVar[int]
-    NEWEST_VERSION_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     name: str
     owner: str
     has_token: bool
     retired: bool
     instances: int
-    newest_version: _game_pb2.BotVersion
-    def __init__(self, name: _Optional[str] = ..., owner: _Optional[str] = ..., has_token: _Optional[bool] = ..., retired: _Optional[bool] = ..., instances: _Optional[int] = ..., newest_version: _Optional[_Union[_game_pb2.BotVersion, _Mapping]] = ...) -> None: ...
+    version: _game_pb2.BotVersion
+    def __init__(self, name: _Optional[str] = ..., owner: _Optional[str] = ..., has_token: _Optional[bool] = ..., retired: _Optional[bool] = ..., instances: _Optional[int] = ..., version: _Optional[_Union[_game_pb2.BotVersion, _Mapping]] = ...) -> None: ...
 
 class CreateBotRequest(_message.Message):
     __slots__ = ("name", "owner", "request_id")

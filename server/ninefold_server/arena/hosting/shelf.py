@@ -48,3 +48,8 @@ class Shelf:
 
     def _keep(self, submission: Submission) -> None:
         self.by_id[submission.id] = self._by_bot[submission.version.bot][submission.id] = submission
+        bot_id = self._registry.version_ids[submission.version].bot_id
+        if ready := self.ready_of(submission.version.bot):
+            self._registry.chosen_versions[bot_id] = ready[0].version
+        else:
+            self._registry.chosen_versions.pop(bot_id, None)

@@ -56,10 +56,10 @@ def list_bots(client: "Client", as_json: Json = False) -> None:
         {
             "name": bot.name,
             "owner": bot.owner or None,
-            "status": kinds[bot.newest_version.kind]
-            if bot.newest_version.kind in kinds and not bot.retired
+            "status": kinds[bot.version.kind]
+            if bot.version.kind in kinds and not bot.retired
             else holder_status(bot.has_token, bot.retired),
-            "version": bot.newest_version.label or None,
+            "version": bot.version.label or None,
             "instances": bot.instances,
         }
         for bot in client.list_bots()
