@@ -51,6 +51,13 @@ def test_every_turn_shows_its_position(rules, seed):
         position = position.play(move)
 
 
+def test_a_game_that_begins_again_under_its_id_has_new_turn_ids():
+    setup = played_game(0).setup
+    writers = TurnWriter(setup, Seat.FIRST), TurnWriter(setup, Seat.FIRST)
+    before, after = (writer.write(setup.rules.start(), [], 1, [0, 0])[0] for writer in writers)
+    assert before != after
+
+
 def test_joined_responses_are_one_response():
     setup = played_game(0).setup
     turn = TurnWriter(setup, Seat.FIRST).write(setup.rules.start(), [], 1, [0, 0])[1]

@@ -1,6 +1,8 @@
 """What a playing bot is told, as serialised PlayResponses, which a stream joins into one."""
 
+import secrets
 from collections.abc import Sequence
+from itertools import count
 
 from ninefold.rules import Move, Position, Seat
 from ninefold.v1.play_pb2 import GameStarted, Ping, PlayResponse, Rejection, Turn
@@ -26,14 +28,17 @@ _OPPONENT = fields(GameStarted, "opponent", messages.version_to_wire)
 _CLOCK = fields(GameStarted, "clock", messages.clock_to_wire)
 _played_move = fields(GameStarted, "moves", _one_move).__getitem__
 
+# For turn ids. A game's id will not do: a competition reuses that of a game lost in a crash.
+_THIS_RUN, _writers = secrets.token_hex(6), count()
+
 
 class TurnWriter:
     """The turns of one seat in one game."""
 
-    __slots__ = ("_constant", "_game_id", "_has_bank", "_position", "_seat")
+    __slots__ = ("_constant", "_has_bank", "_id_start", "_position", "_seat")
 
     def __init__(self, setup: GameSetup, seat: Seat) -> None:
-        self._game_id = setup.id
+        self._id_start = f"{_THIS_RUN}.{next(_writers)}"
         self._seat = seat
         self._has_bank = bool(setup.clock.bank_ms)
         self._position = position_writer(setup.rules)
@@ -55,8 +60,7 @@ class TurnWriter:
             clock = times.SerializeToString()
         else:
             clock = _TIME[int(time_ms)]
-        # Game ids are random, so a turn id is never used again, not even after a restart.
-        turn_id = f"{self._game_id}.{position.ply}"
+        turn_id = f"{self._id_start}.{position.ply}"
         id_bytes = turn_id.encode()
         body = b"".join(
             [
