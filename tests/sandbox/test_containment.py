@@ -291,6 +291,7 @@ async def main(folder, *keys):
     own = hierarchies.own_cgroups()
     hierarchies.own_cgroups = lambda: {key: own[key] for key in keys}
     async with open_sandbox() as sandbox:
+        (sandbox._isolator.sockets / "play").touch()
         async with trespasser(sandbox, folder) as paused, trespasser(sandbox, folder) as awake:
             await paused("fork", 2)
             await awake("fork", 2)
@@ -312,7 +313,9 @@ def server(tmp_path, each_freezer):
 
     asyncio.run(skip_unless_hosting())
     command = [sys.executable, "-c", _SERVER, tmp_path, *hierarchies.own_cgroups()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[2]) as child:
+    (tmp_path / "tmp").mkdir()
+    options = {"cwd": Path(__file__).parents[2], "env": os.environ | {"TMPDIR": f"{tmp_path}/tmp"}}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as child:
         try:
             assert child.stdout.readline() == b"playing\n"
             children = psutil.Process(child.pid).children()
@@ -325,14 +328,16 @@ def server(tmp_path, each_freezer):
 
 
 @in_loop
-async def test_nothing_outlives_a_kill_of_the_server(server):
+async def test_nothing_outlives_a_kill_of_the_server(server, tmp_path):
     child, janitor, processes, folders = server
     async with open_sandbox():
         pass
     assert all(map(is_alive, processes)), "another Ninefold's start and end must leave it alone"
+    assert list(tmp_path.glob("tmp/*/play"))
     child.kill()
     await until(lambda: not any(map(is_alive, [janitor, *processes])))
     assert not any(map(Path.exists, folders))
+    assert not list(tmp_path.glob("tmp/*"))
 
 
 @in_loop

@@ -46,8 +46,8 @@ class LaunchedGrpcBot(ProgramBot):
     async def open(self) -> None:
         endpoint = PrivateEndpoint()
         if not self.program.launcher.has_network:
-            folder = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="ninefold-"))
-            self._socket = Path(folder, "play")
+            folder = tempfile.TemporaryDirectory(prefix="", dir=self.program.launcher.sockets)
+            self._socket = Path(self._resources.enter_context(folder), "play")
             endpoint = PrivateEndpoint(self._socket, heartbeat_ms=0)
         self._endpoint = await self._resources.enter_async_context(endpoint)
         if self._socket:

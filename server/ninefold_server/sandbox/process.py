@@ -42,6 +42,8 @@ class Launcher(ABC):
     """False if nothing may be kept between games, so that a process plays only one."""
     has_network = True
     """False if the program can reach its referee only through a unix socket."""
+    sockets: Path | None = None
+    """A folder for such sockets, if it has one that not even a kill -9 leaves behind."""
     memory_bytes = 0
     """The limit that its processes run under; 0 if there is none."""
 

@@ -16,6 +16,7 @@ class SandboxedLauncher(Launcher):
 
     def __init__(self, isolator: Isolator, job: Job) -> None:
         self._isolator, self._job = isolator, job
+        self.sockets = isolator.sockets
         self.memory_bytes = job.limits.memory_mb << 20
 
     async def launch(

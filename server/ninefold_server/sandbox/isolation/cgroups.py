@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -24,7 +25,9 @@ class Place(NamedTuple):
 class Cgroups:
     """The folders of one Ninefold process. For each control it prefers v2. Its methods block."""
 
-    def __init__(self, own: Mapping[str, Path]) -> None:
+    def __init__(self, own: Mapping[str, Path], temporary: Path) -> None:
+        """The folder `temporary` is removed with them, however this process ends."""
+        self._temporary = temporary
         self.places: dict[str, Place] = {}
         self.problems: dict[str, str] = {}
         """Why each control that has no place cannot be used."""
@@ -50,6 +53,8 @@ class Cgroups:
             cwd="/",
             start_new_session=True,
         )
+        assert self._janitor.stdin
+        os.write(self._janitor.stdin.fileno(), os.fsencode(temporary))
 
     def group(self) -> "Cgroup":
         """A new one, which does not exist until its `make`."""
@@ -58,6 +63,7 @@ class Cgroups:
 
     def close(self) -> None:
         janitor.clear([str(folder) for folder, _ in self._claims.values()])
+        shutil.rmtree(self._temporary, ignore_errors=True)
         with self._janitor:
             self._janitor.kill()
         while self._claims:

@@ -1,6 +1,7 @@
 """Finds out what this machine can isolate and limit, and then starts jobs that way."""
 
 import asyncio
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -50,7 +51,14 @@ class Isolator:
         except OSError as error:
             cure = "install libseccomp2"
             raise HostingError([Finding("seccomp", False, str(error), cure)]) from None
-        self._cgroups = Cgroups(hierarchies.own_cgroups())
+        try:
+            self.sockets = Path(tempfile.mkdtemp(prefix="ninefold-"))
+            """Where the sockets of gRPC bots go."""
+        except OSError as error:
+            cure = "set TMPDIR to a folder that can be written"
+            raise HostingError([Finding("temporary folder", False, str(error), cure)]) from None
+        self.sockets.chmod(0o711)
+        self._cgroups = Cgroups(hierarchies.own_cgroups(), self.sockets)
         self.findings = [
             Finding("bubblewrap", True, self._bubblewrap.version),
             Finding("seccomp", True, "libseccomp"),

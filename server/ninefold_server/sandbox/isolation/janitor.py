@@ -2,10 +2,12 @@
 
 As a script, with only the standard library, it waits for the end of its input, which comes
 however Ninefold ends, and then clears the cgroups that it was given. Nothing else can do that
-after a kill -9: a process that cgroup v1 has frozen does not die until it is thawed.
+after a kill -9: a process that cgroup v1 has frozen does not die until it is thawed. The input
+itself names a temporary folder, which goes too.
 """
 
 import os
+import shutil
 import signal
 import sys
 import time
@@ -55,5 +57,6 @@ def _write(group: str, name: str, value: bytes) -> bool:
 if __name__ == "__main__":
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    sys.stdin.buffer.read()
+    temporary = sys.stdin.buffer.read()
     clear(sys.argv[1:])
+    shutil.rmtree(temporary, ignore_errors=True)
