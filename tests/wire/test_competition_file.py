@@ -64,6 +64,8 @@ def test_deadlines(written):
         ('deadline = "2030-10-27 02:30 Europe/Berlin"', "comes twice or never"),
         ('deadline = "2030-03-31 02:30 Europe/Berlin"', "comes twice or never"),
         ('deadline = "2030-02-30 18:00 UTC"', "not a real time"),
+        ("deadline = 9999-12-31T23:59:59-23:00", "not from 1971 to 9998"),
+        ('deadline = "0001/1/1 0:00 UTC+5"', "not from 1971 to 9998"),
         ('format = "league"', "choose from round-robin, swiss, knockout, gauntlet"),
         ('rules = "chess"', "uttt"),
         ('clock = "100"', "give it a unit"),

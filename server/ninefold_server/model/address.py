@@ -27,7 +27,7 @@ def parse_address(text: str) -> Address:
     host, _, port = text.strip().lower().rpartition(":")
     host = host.removeprefix("[").removesuffix("]")
     is_port = port.isascii() and port.isdigit() and len(port) < 6 and int(port) < 65536
-    if not host or "/" in host or not is_port:
+    if not host or "/" in host or not host.isprintable() or not is_port:
         raise InputError(f"{text[:100]!r} is not HOST:PORT, as in 127.0.0.1:9981 or 0.0.0.0:9981")
     return Address(host, int(port))
 

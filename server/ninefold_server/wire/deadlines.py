@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from ninefold_server.model.errors import InputError
@@ -26,6 +27,9 @@ def parse_deadline(written: object) -> float:
     if not zone:
         raise InputError(f"{shown} has no time zone; {_EXAMPLE}")
     year, month, day, hour, minute, second = (int(number or 0) for number in numbers)
+    # Nearer the calendar's ends, the moment cannot be shown in every zone.
+    if not 1970 < year < 9999:
+        raise InputError(f"{shown} has a year that is not from 1971 to 9998; {_EXAMPLE}")
     try:
         local = datetime(year, month, day, hour, minute, second)
         if offset := _OFFSET.fullmatch(zone):
@@ -44,8 +48,13 @@ def parse_deadline(written: object) -> float:
 
 
 def _named_zone(name: str) -> ZoneInfo:
-    # Abbreviations are left out: CST and IST each stand for several zones.
-    zones = {key.lower(): key for key in available_timezones() if "/" in key}
-    if key := zones.get(name.lower().replace(" ", "_")):
+    if key := _zones().get(name.lower().replace(" ", "_")):
         return ZoneInfo(key)
     raise InputError(f"{name[:60]!r} is not a time zone's full name or an offset; {_EXAMPLE}")
+
+
+@cache
+def _zones() -> dict[str, str]:
+    """Listing them opens hundreds of files, which holds up a server's clocks."""
+    # Abbreviations are left out: CST and IST each stand for several zones.
+    return {key.lower(): key for key in available_timezones() if "/" in key}

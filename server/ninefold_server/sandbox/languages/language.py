@@ -34,7 +34,7 @@ def _check_command(command: str) -> str:
 def _check_pattern(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"it is not a regular expression: {error}") from None
     return pattern
 
