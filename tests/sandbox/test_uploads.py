@@ -15,6 +15,7 @@ from ninefold_server.sandbox.uploads.limits import UploadError, UploadLimits
 from ninefold_server.sandbox.uploads.pack import pack
 from ninefold_server.sandbox.uploads.tree import Tree
 from ninefold_server.sandbox.uploads.unpack import unpack
+from tests.support.archives import tarred, zipped
 
 FILES = {"main.cpp": b"int main() {}\r\n", "my data/вес й.bin": bytes(range(256))}
 JUNK = {
@@ -28,26 +29,6 @@ JUNK = {
     "target/debug/bot": b"junk",
 }
 SMALL = UploadLimits(upload_mb=1, unpacked_mb=2, files=10)
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def tarred(files, mode="w:gz", **fields):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode=mode) as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            for field, value in fields.items():
-                setattr(member, field, value)
-            archive.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def renamed(change, files=FILES):
