@@ -7,6 +7,7 @@ import typer
 
 WITHOUT_SERVER = "Without a server"
 WITH_SERVER = "With a server"
+ON_A_CLUSTER = "On a cluster"
 
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
 Server = Annotated[
@@ -42,6 +43,24 @@ BotFilter = Annotated[
     str, typer.Option("--bot", metavar="NAME", help="Only this bot's games.", show_default=False)
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        envvar="NINEFOLD_SCHEDULER",
+        metavar="HOST:PORT",
+        help="The Dask scheduler of a cluster of workers.",
+    ),
+]
+Certificates = Annotated[
+    Path | None,
+    typer.Option(
+        "--certificates",
+        envvar="NINEFOLD_CERTIFICATES",
+        metavar="DIR",
+        help="The folder that `ninefold cluster certificates` made.",
+    ),
+]
 AllowWeakLimits = Annotated[
     bool,
     typer.Option("--allow-weak-limits", help="Use the sandbox even where there are no cgroups."),

@@ -1,18 +1,18 @@
-"""Plays a match on this machine: seat-swapped pairs, some at once, until it is decided."""
+"""Plays a match: seat-swapped pairs, some at once, until it is decided."""
 
 import asyncio
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ninefold.rules import Result
 from ninefold_server.matches.extra_referees import ExtraReferees
-from ninefold_server.matches.local_game import LocalReferee
 from ninefold_server.matches.plan import MatchPlan, Opening
 from ninefold_server.matches.score import Score
 from ninefold_server.model.errors import NinefoldError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Purpose, new_id
+from ninefold_server.players.local_bot import BotProfile
 from ninefold_server.rating.sprt import Decision
 
 MOST_ATTEMPTS = 5
@@ -29,6 +29,15 @@ class Stop(StrEnum):
     FAILED = "failed"
 
 
+class Referee(Protocol):
+    """The first bot starts the games with even numbers."""
+
+    @property
+    def bots(self) -> tuple[BotProfile, BotProfile]: ...
+
+    async def play(self, number: int, setup: GameSetup, seeds: tuple[int, int]) -> GameRecord: ...
+
+
 class _Booking(NamedTuple):
     number: int
     pair: str
@@ -38,7 +47,7 @@ class _Booking(NamedTuple):
 
 class Match:
     def __init__(
-        self, plan: MatchPlan, referee: LocalReferee, extras: ExtraReferees | None = None
+        self, plan: MatchPlan, referee: Referee, extras: ExtraReferees | None = None
     ) -> None:
         """Raises InputError if a bot cannot play to the plan."""
         self.plan = plan.fitted_to(referee.bots)
@@ -84,7 +93,7 @@ class Match:
 
     async def _play_until_it_counts(self, table: int, booking: _Booking) -> None:
         plan, number = self.plan, booking.number
-        bots = self._referee.seated(number)
+        bots = self.bots[::-1] if number % 2 else self.bots
         for attempt in range(1, MOST_ATTEMPTS + 1):
             setup = GameSetup(
                 rules=plan.rules,

@@ -12,7 +12,7 @@ from ninefold_server.model.clock import Clock
 from ninefold_server.model.errors import InputError
 from ninefold_server.model.ownership import NAME_LIMIT
 from ninefold_server.pairing.openings import random_opening
-from ninefold_server.players.local import LocalBot
+from ninefold_server.players.local_bot import BotProfile
 from ninefold_server.rating.sprt import Sprt
 
 DEFAULT_GAMES = 100
@@ -43,7 +43,7 @@ class MatchPlan:
             if not 1 <= value <= most:
                 raise InputError(f"{flag} must be from 1 to {most:,}; it is {value}")
 
-    def fitted_to(self, bots: Sequence[LocalBot]) -> "MatchPlan":
+    def fitted_to(self, bots: Sequence[BotProfile]) -> "MatchPlan":
         """With `auto` decided. Raises InputError if a bot cannot play this match."""
         for bot in bots:
             bot.check_rules(self.rules)

@@ -1,19 +1,18 @@
 """A match as a user asks for it: from flags, through play, to an exit status."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
-from dataclasses import dataclass
-from functools import partial
+from contextlib import AbstractContextManager, AsyncExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, Self
 
 from ninefold.rules import Rules, get_rules
+from ninefold_server.cluster.access import ClusterAccess
 from ninefold_server.matches import plan as plans
 from ninefold_server.matches.extra_referees import ExtraReferees
 from ninefold_server.matches.games_file import GamesFile
-from ninefold_server.matches.local_game import Lineup, LocalReferee
-from ninefold_server.matches.match import Match
+from ninefold_server.matches.local_game import Lineup
+from ninefold_server.matches.match import Match, Referee
 from ninefold_server.matches.openings_file import read_openings
 from ninefold_server.matches.plan import MatchPlan, Opening
 from ninefold_server.matches.running import run_until_signal
@@ -45,6 +44,9 @@ class MatchRequest:
     """What the user should know before play."""
     sandbox: bool = False
     allow_weak_limits: bool = False
+    cluster: ClusterAccess | None = None
+    fills_cluster: bool = False
+    """Whether to play as many games at once as the cluster has cores."""
 
     @classmethod
     def from_flags(
@@ -64,6 +66,8 @@ class MatchRequest:
         startup_limit: str,
         sandbox: bool,
         allow_weak_limits: bool,
+        scheduler: str | None = None,
+        certificates: Path | None = None,
     ) -> Self:
         """Raises InputError."""
         specs = plans.told_apart(*map(parse_bot, bots))
@@ -75,9 +79,12 @@ class MatchRequest:
             )
         if games is None:
             games = plans.DEFAULT_GAMES if sprt is None else plans.MOST_GAMES
+        cluster = None if scheduler is None else ClusterAccess.checked(scheduler, certificates)
+        fills_cluster = cluster is not None and concurrency is None
+        is_timed_here = not cluster and any(isinstance(spec, ProgramSpec) for spec in specs)
         if concurrency is None:
             concurrency = plans.default_concurrency(specs, cores)
-        elif min(concurrency, games) > cores and any(isinstance(s, ProgramSpec) for s in specs):
+        elif min(concurrency, games) > cores and is_timed_here:
             notes.append(f"More games at once than cores ({cores}): bots may lose on time.")
         if clock is None:
             clock = default_clock_name(rule_set.id)
@@ -92,9 +99,8 @@ class MatchRequest:
         )
         if not (startup_ms := parse_duration(startup_limit)):
             raise InputError("--startup-limit leaves no time to start; give one such as 30s")
-        return cls(
-            Lineup(specs, startup_ms / 1000, logs), plan, out, notes, sandbox, allow_weak_limits
-        )
+        lineup = Lineup(specs, startup_ms / 1000, logs)
+        return cls(lineup, plan, out, notes, sandbox, allow_weak_limits, cluster, fills_cluster)
 
     def run(self, display: Display) -> int:
         """The exit status. What cut the match short is raised after its games are summed up."""
@@ -111,17 +117,7 @@ class MatchRequest:
 
     async def _play(self, display: Display, started: list[Match]) -> None:
         async with AsyncExitStack() as stack:
-            opened: Callable[[], AbstractAsyncContextManager[LocalReferee]] = self.lineup.opened
-            if self.sandbox:
-                # Importing it takes as long as a short match.
-                from ninefold_server.matches.sandboxed import opened_in_sandbox
-
-                weak = self.allow_weak_limits
-                opened = partial(opened_in_sandbox, self.lineup, weak, display.show_build)
-            referee = await stack.enter_async_context(opened())
-            extras = ExtraReferees(self.lineup, 1 if self.sandbox else self.plan.concurrency)
-            stack.push_async_callback(extras.close)
-            match = Match(self.plan, referee, extras)
+            match = await self._open(stack, display)
             notes = list(self.notes)
             if self.out:
                 file = stack.enter_context(GamesFile(self.out))
@@ -130,6 +126,28 @@ class MatchRequest:
             started.append(match)
             with display.following(match, notes):
                 await match.play()
+
+    async def _open(self, stack: AsyncExitStack, display: Display) -> Match:
+        # Importing the sandbox or the cluster takes as long as a short match.
+        referee: Referee
+        if self.cluster:
+            from ninefold_server.matches.clustered import opened_on_cluster
+
+            referee = await stack.enter_async_context(
+                opened_on_cluster(self.lineup, self.cluster, display.show_build)
+            )
+            tables = min(referee.cores, plans.MOST_CONCURRENCY)
+            plan = replace(self.plan, concurrency=tables) if self.fills_cluster else self.plan
+            return Match(plan, referee)
+        if self.sandbox:
+            from ninefold_server.matches.sandboxed import opened_in_sandbox
+
+            opened = opened_in_sandbox(self.lineup, self.allow_weak_limits, display.show_build)
+            return Match(self.plan, await stack.enter_async_context(opened))
+        referee = await stack.enter_async_context(self.lineup.opened())
+        extras = ExtraReferees(self.lineup, self.plan.concurrency)
+        stack.push_async_callback(extras.close)
+        return Match(self.plan, referee, extras)
 
 
 def _openings(flag: str, rules: Rules, notes: list[str]) -> str | list[Opening]:

@@ -71,7 +71,7 @@ async def _build(
 ) -> BuiltBot | None:
     if not isinstance(spec, ProgramSpec):
         return None
-    tree = unpack(*pack(_upload_of(spec)))
+    tree = unpack(*pack(upload_of(spec, "--sandbox")))
     recipe = choose_recipe(tree, sandbox.settings.languages, dialect=spec.dialect)
     result = await sandbox.build(tree, recipe, folder / recipe.digest(tree), None, on_log)
     if result.bot is None:
@@ -79,14 +79,14 @@ async def _build(
     return result.bot
 
 
-def _upload_of(spec: ProgramSpec) -> Path:
+def upload_of(spec: ProgramSpec, flag: str) -> Path:
     """What `submit` would be given. The sandbox has its own way to run each language."""
     words = list(spec.command)
     if len(words) > 1 and _RUNNER.fullmatch(Path(words[0]).name):
         words = [word for word in words[1:] if not word.startswith("-")]
     if len(words) != 1:
         raise InputError(
-            "with --sandbox a bot is one path, as for `ninefold submit`, and gets no arguments; "
+            f"with {flag} a bot is one path, as for `ninefold submit`, and gets no arguments; "
             f"write {spec.dialect}:PATH with the source file, folder or executable, "
             "in inner quotes if it has spaces"
         )

@@ -10,7 +10,9 @@ from ninefold_server.referee.player import Player
 from ninefold_server.sandbox.log import Log
 
 
-class LocalBot(ABC):
+class BotProfile:
+    """What a bot can play, wherever it runs."""
+
     version: Version
     rules: Sequence[str]
     """The ids of the rule sets that it can play."""
@@ -24,6 +26,8 @@ class LocalBot(ABC):
                 "Choose with --rules"
             )
 
+
+class LocalBot(BotProfile, ABC):
     @abstractmethod
     async def player(self, rules: Rules, *, seed: int = 0, log: Log | None = None) -> Player:
         """A player for one game, started and ready. Any number may be in use at once.
@@ -36,7 +40,7 @@ class LocalBot(ABC):
         start gives a player that forfeits; or that voids its game, if this machine is at fault.
         """
 
-    async def open(self) -> None:  # noqa: B027 - optional
+    async def open(self) -> None:
         """Finds out whatever only the running program can tell."""
 
     @abstractmethod

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ninefold.rules import Rules
-from ninefold_server.model.errors import InputError, NinefoldError
+from ninefold_server.model.errors import InputError, NinefoldError, StateError, UnavailableError
 from ninefold_server.model.game import Reason, Version
 from ninefold_server.players.local_bot import LocalBot
 from ninefold_server.referee.player import Player, Table
@@ -141,3 +141,15 @@ class AbsentPlayer(Player):
 
     def evidence(self, reason: Reason) -> str:
         return self._evidence
+
+
+def is_machine_fault(error: NinefoldError) -> bool:
+    """Of an error in starting a hosted bot."""
+    return isinstance(error, UnavailableError | StateError | CommandError)
+
+
+def absent_player(error: NinefoldError) -> Player:
+    """A hosted bot that does not start forfeits, unless the machine is at fault."""
+    cause, _, evidence = str(error).partition("\n")
+    reason = Reason.ARENA_FAULT if is_machine_fault(error) else Reason.CRASH
+    return AbsentPlayer(reason, f"did not start: {cause}", evidence)

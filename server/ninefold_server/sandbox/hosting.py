@@ -10,10 +10,11 @@ async with await Sandbox.open(settings, hidden=[data], caches=data / "caches") a
 """
 
 import asyncio
+import copy
 import os
 import stat
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -33,6 +34,7 @@ from ninefold_server.sandbox.process import Launcher, MachineError
 from ninefold_server.sandbox.sandboxed import SandboxedLauncher
 from ninefold_server.sandbox.settings import SandboxSettings
 from ninefold_server.sandbox.uploads.tree import Tree
+from ninefold_server.sandbox.uploads.unpack import unpack
 
 
 class Sandbox:
@@ -70,6 +72,12 @@ class Sandbox:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    def with_limits(self, limits: Mapping[str, object]) -> Self:
+        """This same sandbox, under the `limits` of other settings."""
+        limited = copy.copy(self)
+        limited.settings = self.settings.model_copy(update=limits)
+        return limited
 
     async def toolchain(self, name: str) -> Toolchain:
         """Found and tried in a sandbox on first use. Raises ToolchainError or MachineError."""
@@ -117,6 +125,25 @@ class Sandbox:
             return await builder.build(tree, recipe, destination, self._caches, on_log)
         except OSError as error:
             raise MachineError(f"this machine could not finish a build: {error}") from error
+
+    async def build_stored(
+        self,
+        source: Path,
+        recipe: Recipe,
+        destination: Path,
+        core: Core | None = None,
+        on_log: Callable[[str], None] | None = None,
+    ) -> BuildResult:
+        """As `build`, from the zip that was kept of an upload."""
+        try:
+            data = await asyncio.to_thread(source.read_bytes)
+        except OSError as error:
+            raise MachineError(f"this machine could not read a source: {error.strerror}") from error
+        limits = self.settings.uploads
+        # The arena's own archive may be larger than the one that was sent.
+        limits = limits.model_copy(update={"upload_mb": 2 * limits.unpacked_mb})
+        tree = await asyncio.to_thread(unpack, "source.zip", data, limits)
+        return await self.build(tree, recipe, destination, core, on_log)
 
     async def launcher(self, bot: BuiltBot, core: Core | None = None) -> Launcher:
         """Raises ToolchainError or MachineError."""

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from ninefold_server.sandbox.languages.language import Language, default_entries
 from ninefold_server.sandbox.uploads.limits import UploadLimits
 
+_OF_THE_MACHINE = ("languages", "cores", "allow_weak_limits", "bubblewrap", "first_uid")
+
 
 class SandboxSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
@@ -34,6 +36,11 @@ class SandboxSettings(BaseModel):
     bubblewrap: str = "bwrap"
     first_uid: int = Field(default=1_900_000_000, ge=1000, le=2**31 - 2**23)
     """Under root, each sandbox gets a user of its own among the 2**22 from this one on."""
+
+    def limits(self) -> dict[str, object]:
+        """The settings that must be the same wherever a bot is built or plays."""
+        names = (name for name in SandboxSettings.model_fields if name not in _OF_THE_MACHINE)
+        return {name: getattr(self, name) for name in names}
 
     @field_validator("languages", mode="before")
     @classmethod

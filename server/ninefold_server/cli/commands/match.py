@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ninefold_server.cli.options import WITHOUT_SERVER, AllowWeakLimits, Json
+from ninefold_server.cli.options import WITHOUT_SERVER, AllowWeakLimits, Certificates, Json
 
 PANEL = WITHOUT_SERVER
 
@@ -61,6 +61,10 @@ def command(
         ),
     ] = False,
     allow_weak_limits: AllowWeakLimits = False,
+    scheduler: Annotated[
+        str | None, _option("HOST:PORT", "Play on this cluster's workers; give paths, as above.")
+    ] = None,
+    certificates: Certificates = None,
     json: Json = False,
 ) -> None:
     """Play two bots against each other, and say which is stronger. Needs no server.
@@ -85,5 +89,7 @@ def command(
         startup_limit=startup_limit,
         sandbox=sandbox,
         allow_weak_limits=allow_weak_limits,
+        scheduler=scheduler,
+        certificates=certificates,
     )
     raise typer.Exit(request.run(MatchDisplay(as_json=json)))

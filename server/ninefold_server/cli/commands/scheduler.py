@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from ninefold_server.cli.options import ON_A_CLUSTER, Certificates
+
+PANEL = ON_A_CLUSTER
+
+
+def command(
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Port 0 picks a free one.")
+    ] = "127.0.0.1:8786",
+    certificates: Certificates = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only check that one answers there; exit 0 or 1.")
+    ] = False,
+) -> None:
+    """Run a Dask scheduler, with TLS required and no web pages, until Ctrl-C.
+
+    Example: ninefold scheduler --listen 0.0.0.0:8786 --certificates certs
+    """
+    import asyncio
+    import logging
+
+    from ninefold_server.cluster.access import ClusterAccess
+
+    access = ClusterAccess.checked(listen, certificates)
+    if check:
+        asyncio.run(access.knock())
+        print(f"The scheduler at {access.scheduler} answers")
+        return
+
+    from ninefold_server.cluster.scheduler import run_scheduler
+    from ninefold_server.matches.running import run_until_signal
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    run_until_signal(
+        run_scheduler(
+            access, lambda address: print(f"The scheduler is listening on {address}", flush=True)
+        )
+    )

@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ninefold_server.cli.options import ON_A_CLUSTER, AllowWeakLimits, Certificates, Scheduler
+
+PANEL = ON_A_CLUSTER
+
+
+def command(
+    scheduler: Scheduler = None,
+    certificates: Certificates = None,
+    data: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the worker keeps its caches.")
+    ] = Path("ninefold-worker"),
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="For games' records; the host's by default."),
+    ] = None,
+    cores: Annotated[
+        str | None,
+        typer.Option(metavar="2,3", help="The cores for games and builds; all but one by default."),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Settings, of which it takes the sandbox and languages."),
+    ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="For the scheduler; a free port by default."),
+    ] = None,
+    cache_mb: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most that cached builds may take.")
+    ] = 10_240,
+    allow_weak_limits: AllowWeakLimits = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only check that DIR's worker is joined; exit 0 or 1.")
+    ] = False,
+) -> None:
+    """Build and play hosted bots for a cluster until Ctrl-C.
+
+    Example: ninefold worker --scheduler head:8786 --certificates certs
+    """
+    from ninefold_server.cluster.worker.folder import WorkerFolder
+
+    folder = WorkerFolder(data.absolute())
+    if check:
+        folder.check_health()
+        print("The worker is joined to its scheduler")
+        return
+
+    import logging
+
+    from ninefold_server.arena.settings import Settings, read_settings
+    from ninefold_server.cluster.access import ClusterAccess
+    from ninefold_server.cluster.worker.plan import WorkerPlan, parse_cores
+    from ninefold_server.cluster.worker.service import run_worker
+    from ninefold_server.matches.running import run_until_signal
+
+    access = ClusterAccess.checked(scheduler, certificates)
+    plan = WorkerPlan.checked(access, name, folder, listen, cache_mb)
+    hosting = (read_settings(config) if config else Settings()).hosting
+    if cores is not None:
+        hosting = hosting.model_copy(update={"cores": parse_cores(cores)})
+    if allow_weak_limits:
+        hosting = hosting.model_copy(update={"allow_weak_limits": True})
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("ninefold_server").setLevel(logging.INFO)
+    run_until_signal(run_worker(plan, hosting))

@@ -1,0 +1,1 @@
+"""The child of an arena or a match that holds its Dask client."""

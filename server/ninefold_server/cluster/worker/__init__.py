@@ -1,0 +1,1 @@
+"""`ninefold worker`: a process that hosts and referees, and its agent, which is a Dask worker."""
