@@ -1,8 +1,7 @@
 """Each version's rating as it grew, fitted afresh to the beginnings of the game log."""
 
 import asyncio
-from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures.process import BrokenProcessPool
 from itertools import count, takewhile
 
@@ -10,7 +9,8 @@ from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.registry import Registry
 from ninefold_server.model.errors import LimitError, UnavailableError
 from ninefold_server.model.game import Version
-from ninefold_server.model.standing import RatingPoint, Standing
+from ninefold_server.model.standing import RatingPoint
+from ninefold_server.rating.errands import standing_after
 from ninefold_server.sandbox.workers import Workers
 from ninefold_server.storage.database import Database
 from ninefold_server.storage.history import read_last_end, read_past
@@ -65,7 +65,7 @@ class Histories:
         for own_games, ladder_games, ended_at in past.milestones:
             games = past.games[: 3 * ladder_games]
             try:
-                standing = await self._fitter.run(_standing_after, games, versions, version)
+                standing = await self._fitter.run(standing_after, games, versions, version)
             except (BrokenProcessPool, OSError) as error:
                 raise UnavailableError("the history could not be fitted; try again") from error
             points[own_games] = RatingPoint(ended_at, standing)
@@ -73,13 +73,3 @@ class Histories:
 
 def _milestones() -> Iterator[int]:
     return (step * 10**power for power in count() for step in _STEPS_A_TENFOLD)
-
-
-def _standing_after(
-    games: "array[int]", versions: Mapping[int, Version], version: Version
-) -> Standing:
-    # Imported in the worker, so that the server never loads numpy.
-    from ninefold_server.rating.results import counted
-    from ninefold_server.rating.standings import standings_of
-
-    return next(row for row in standings_of(counted(versions, games)) if row.version == version)

@@ -12,8 +12,9 @@ from ninefold_server.arena.settings import LadderSettings
 from ninefold_server.model.errors import UnavailableError
 from ninefold_server.model.game import GameRecord, Kind, Version
 from ninefold_server.model.outlook import Outlook
-from ninefold_server.model.packed_tally import PackedTally, TallyRows
+from ninefold_server.model.packed_tally import PackedTally
 from ninefold_server.model.standing import TALLY_COLUMNS, HeadToHead, Standing, Tally
+from ninefold_server.rating.errands import assess_ladder
 from ninefold_server.sandbox.workers import Workers
 from ninefold_server.storage.ladders import LadderTerms
 
@@ -117,7 +118,7 @@ class Ladder:
         changes, began = self._changes, time.monotonic()
         try:
             self._standings, self.outlook = await self._fitter.run(
-                _assess, self._tally.snapshot(), list(self.active)
+                assess_ladder, self._tally.snapshot(), list(self.active)
             )
         except (BrokenProcessPool, OSError) as error:
             _log.error("the ratings of %s could not be fitted: %s", self.name, error)
@@ -126,10 +127,3 @@ class Ladder:
             self._refit_due = began + max(_REFIT_S, (time.monotonic() - began) / _FITTING_SHARE)
         self._changes_fitted = changes
         return True
-
-
-def _assess(tally: TallyRows, active: list[Version]) -> tuple[list[Standing], Outlook]:
-    # Imported in the worker, so that the server never loads numpy.
-    from ninefold_server.rating.outlook import assess
-
-    return assess(tally, active)

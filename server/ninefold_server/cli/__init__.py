@@ -12,6 +12,7 @@ import typer
 
 from ninefold.rules import IllegalMoveError, UnknownRulesError
 from ninefold_server.cli import commands
+from ninefold_server.cli.overview import Overview
 from ninefold_server.model.errors import InputError, NinefoldError
 from ninefold_server.model.text import printable
 
@@ -60,12 +61,19 @@ def _drop_output() -> None:
 
 
 def _application(first_word: list[str]) -> typer.Typer:
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    named = [word for word in first_word if word in names]
     application = typer.Typer(
-        help=_HELP, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        cls=Overview,
+        help=_HELP,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        # Rich's help takes as long to import as every command together.
+        rich_markup_mode="rich" if named else None,
     )
     application.callback()(_options)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [word for word in first_word if word in names] or names:
+    for name in named or names:
         module = import_module(f"{commands.__name__}.{name}")
         if isinstance(module.command, typer.Typer):
             application.add_typer(module.command, name=name, rich_help_panel=module.PANEL)

@@ -1,11 +1,14 @@
 """Which schema a database has, and bringing it to a later one."""
 
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
+import pkgutil
+
 from sqlalchemy import Connection, inspect, text
 
 from ninefold_server.model.errors import StateError
+from ninefold_server.storage.migrations import versions
+
+# From file names such as `r0001_first_schema`, so that a current schema never loads Alembic.
+_REVISIONS = sorted(module.name[1:5] for module in pkgutil.iter_modules(versions.__path__))
 
 
 def revision_of(connection: Connection, name: object) -> str | None:
@@ -15,8 +18,7 @@ def revision_of(connection: Connection, name: object) -> str | None:
         return None
     if "alembic_version" in tables:
         found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-        scripts = ScriptDirectory.from_config(_config()).walk_revisions()
-        if found in {script.revision for script in scripts}:
+        if found in _REVISIONS:
             return str(found)
         # Other programs use Alembic too.
         if found and "games" in tables:
@@ -29,13 +31,12 @@ def revision_of(connection: Connection, name: object) -> str | None:
 
 def migrate(connection: Connection, name: object, revision: str = "head") -> None:
     """Inside the caller's transaction, so that it happens whole or not at all."""
-    revision_of(connection, name)
-    config = _config()
-    config.attributes["connection"] = connection
-    command.upgrade(config, revision)
+    if revision_of(connection, name) == _REVISIONS[-1]:
+        return
+    from alembic import command
+    from alembic.config import Config
 
-
-def _config() -> Config:
     config = Config()
     config.set_main_option("script_location", "ninefold_server.storage:migrations")
-    return config
+    config.attributes["connection"] = connection
+    command.upgrade(config, revision)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -50,7 +49,7 @@ class Instance:
         self._last_status: NinefoldError | None = None
         self._players: dict[GrpcPlayer, None] = {}
         self._overdue: dict[str, asyncio.TimerHandle] = {}
-        self._missed_results: deque[bytes] = deque(maxlen=games_at_once)
+        self._missed_results: list[bytes] = []
         self._heartbeat_ms = heartbeat_ms
         self._heartbeat: asyncio.TimerHandle | None = None
         self._loop = asyncio.get_running_loop()
@@ -84,8 +83,9 @@ class Instance:
             running=[turns.game_started(p.table.setup, p.seat, p.table.moves) for p in running],
         )
         stream.send(play_pb2.PlayResponse(welcome=welcome).SerializeToString())
-        while self._missed_results:
-            stream.send(self._missed_results.popleft())
+        for finished in self._missed_results:
+            stream.send(finished)
+        self._missed_results.clear()
         for player in list(self.open_turns.values()):
             player.ask_again()
         if self._heartbeat_ms:
@@ -143,6 +143,7 @@ class Instance:
             self.stream.send(finished)
         else:
             self._missed_results.append(finished)
+            del self._missed_results[: -self.games_at_once]
         if self.draining or not self.stream:
             self._changed()
 

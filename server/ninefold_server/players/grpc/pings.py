@@ -1,7 +1,5 @@
 """What a stream's pings tell: the round trip, and whether the bot has gone silent."""
 
-from collections import deque
-
 from ninefold_server.model.game import new_id
 
 _RECENT = 8
@@ -11,8 +9,9 @@ class Pings:
     """Times are milliseconds. Ids are random, so a bot cannot answer before it has heard."""
 
     def __init__(self) -> None:
-        self._sent: deque[tuple[str, float]] = deque(maxlen=_RECENT)
-        self._round_trips: deque[float] = deque(maxlen=_RECENT)
+        # Lists, as an empty deque is 760 bytes for each of thousands of streams.
+        self._sent: list[tuple[str, float]] = []
+        self._round_trips: list[float] = []
         self.round_trip_ms = 0.0
         """The shortest of the recent ones; 0 for a bot that answers none."""
 
@@ -23,13 +22,15 @@ class Pings:
 
     def send(self, now_ms: float) -> str:
         self._sent.append((new_id(), now_ms))
+        del self._sent[:-_RECENT]
         return self._sent[-1][0]
 
     def answer(self, ping_id: str, now_ms: float) -> None:
         sent_at = dict(self._sent).get(ping_id)
         if sent_at is None:
             return
-        while self._sent.popleft()[0] != ping_id:
+        while self._sent.pop(0)[0] != ping_id:
             pass
         self._round_trips.append(now_ms - sent_at)
+        del self._round_trips[:-_RECENT]
         self.round_trip_ms = min(self._round_trips)

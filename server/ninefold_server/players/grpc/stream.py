@@ -1,7 +1,6 @@
 """The sending side of one Play stream."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable
 
 from ninefold_server.model.errors import LimitError, NinefoldError
@@ -17,7 +16,7 @@ class Stream:
     def __init__(self, write: Callable[[bytes], Awaitable[None]]) -> None:
         self._write = write
         self._loop = asyncio.get_running_loop()
-        self._outbox: deque[bytes] = deque()
+        self._outbox: list[bytes] = []
         self._queued_bytes = 0
         self._wake: asyncio.Future[None] | None = None
         self.writes = 0
@@ -65,9 +64,11 @@ class Stream:
             self.writes += 1
 
     def _take_part(self) -> bytes:
-        part = bytearray()
-        while self._outbox and len(part) < _BATCH_BYTES:
-            part += self._outbox.popleft()
+        part, taken = bytearray(), 0
+        while len(part) < _BATCH_BYTES:
+            part += self._outbox[taken]
+            taken += 1
+        del self._outbox[:taken]
         return bytes(part)
 
     def _wake_writer(self) -> None:

@@ -1,0 +1,25 @@
+import pkgutil
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from ninefold_server.cli import _application, commands
+from tests.support.command import ninefold
+
+NAMES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+
+def test_the_overview_lists_every_command_and_loads_nothing_slow():
+    done = ninefold("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert sorted(re.findall(r"^  ([a-z]+)  ", done.stdout, re.MULTILINE)) == sorted(NAMES)
+    assert done.stdout.index("Without a server") < done.stdout.index("With a server")
+    loaded = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert "typer" in loaded
+    assert not loaded & {"grpc", "numpy", "sqlalchemy", "pydantic", "starlette", "distributed"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_command_has_an_example(name):
+    shown = CliRunner().invoke(_application([name]), [name, "--help"], env={"COLUMNS": "200"})
+    assert re.search(rf"Example: .*ninefold {name}\b", shown.output)
