@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,6 +79,12 @@ def test_ordinary_spellings_give_the_same_settings(read, text, encoding):
         ('"greedy"', '"perfect"', 12, "perfect"),
         ("= 8", "= 0", 5, "greater than or equal to 1"),
         ("= 8", "= true", 5, "integer"),
+        pytest.param("= 8", "= " + "9" * 5000, 5, "under 2**63", id="5000 digits"),
+        ("= 8", "= 0x" + "f" * 20, 5, "games_per_bot: a number must be finite, and under 2**63"),
+        ("[limits]", "[hosting]\nbuild_seconds = inf\n[limits]", 5, "must be finite"),
+        ("[limits]", '[tls]\nkey = "\\u0000"\n[limits]', 5, "tls.key: it holds a zero character"),
+        ("[limits]", "[hosting.languages.c]\nentry_pattern = 'a{99999999999}'", 5, "not a regular"),
+        (":7000", "\\u001b:7000", 2, "not HOST:PORT"),
         (":7000", "", 2, "not HOST:PORT"),
         ("[limits]", "[tls]\nkey = 'k'\n[limits]", 4, "tls.certificate: it must be given"),
         ("[limits]", "[limit]", 4, "did you mean limits?"),
@@ -87,6 +95,11 @@ def test_a_fault_is_refused_with_its_line_and_cause(read, old, new, line, cause)
         read(CLEAN.replace(old, new))
     assert f"arena.toml, line {line}: " in str(refusal.value)
     assert cause in str(refusal.value)
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_file_name(read):
+    tls = read(CLEAN + "[tls]\ncertificate = '~arena.pem'\nkey = '~/key'").tls
+    assert (tls.certificate.name, tls.key) == ("~arena.pem", Path.home() / "key")
 
 
 @given(st.integers(0, len(CLEAN)), st.integers(0, 12), st.text("[]=\"'\n.,{}#aZ0-", max_size=6))

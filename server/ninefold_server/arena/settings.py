@@ -1,5 +1,6 @@
 """The settings of an arena, as its TOML file gives them."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from ipaddress import ip_network
@@ -51,7 +52,7 @@ def _network(text: str) -> str:
 
 Milliseconds = Annotated[int, _text(parse_duration)]
 Count = Annotated[int, Field(strict=True, ge=1, le=10_000_000)]
-FilePath = Annotated[Path, AfterValidator(Path.expanduser)]
+FilePath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
 
 
 class LadderSettings(Section):

@@ -1,6 +1,7 @@
 """Where a cluster's scheduler is, and the certificates that let a member in."""
 
 import asyncio
+import os
 import ssl
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -58,7 +59,7 @@ class ClusterAccess:
                 "name the cluster's certificates with --certificates DIR; "
                 "`ninefold cluster certificates DIR` makes them"
             )
-        access = cls(address, certificates.expanduser().absolute())
+        access = cls(address, Path(os.path.expanduser(certificates)).absolute())
         access._tls()
         return access
 

@@ -1,5 +1,6 @@
 """`match --sandbox`: the bots are built and run as an arena would host them."""
 
+import os
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -90,4 +91,4 @@ def upload_of(spec: ProgramSpec, flag: str) -> Path:
             f"write {spec.dialect}:PATH with the source file, folder or executable, "
             "in inner quotes if it has spaces"
         )
-    return Path(words[0]).expanduser()
+    return Path(os.path.expanduser(words[0]))

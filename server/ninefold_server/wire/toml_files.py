@@ -4,16 +4,19 @@ import difflib
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ninefold_server.model.errors import InputError
+from ninefold_server.model.text import printable
 from ninefold_server.wire.text_files import FilePath, line_error, read_text
 
 _SIZE_LIMIT = 1_000_000
+_NAME_SHOWN, _CAUSE_SHOWN = 120, 800
+_TOO_LARGE = "a number must be finite, and under 2**63"
 _HEADER = re.compile(r"\s*(\[\[?)([^\]=,]+)\]\]?\s*(?:#.*)?$")
 _KEY = re.compile(r"\s*([^=#\[]+?)\s*=")
 _SYNTAX_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
@@ -67,13 +70,16 @@ def parse_toml(text: str, path: FilePath, model: type[_Model]) -> _Model:
     """`path` is what messages call the text."""
     lines = text.split("\n")
     try:
-        return model.model_validate(tomllib.loads(text))
+        table = tomllib.loads(text)
+        for place, cause in _unusable_values(table):
+            raise _setting_error(path, lines, place, cause)
+        return model.model_validate(table)
     except RecursionError:
         raise InputError(f"{path} is nested too deeply to be settings") from None
     except tomllib.TOMLDecodeError as error:
         found = _SYNTAX_PLACE.search(str(error))
         line = int(found[1]) if found and found[1] else len(text.rstrip().split("\n"))
-        cause = _SYNTAX_PLACE.sub("", str(error))
+        cause = printable(_SYNTAX_PLACE.sub("", str(error)), _NAME_SHOWN)
         if "\xa0" in lines[line - 1]:
             cause += " (the line has a no-break space; type an ordinary one)"
         elif cause == "Invalid value":
@@ -85,8 +91,27 @@ def parse_toml(text: str, path: FilePath, model: type[_Model]) -> _Model:
         raised = fault.get("ctx", {}).get("error")
         place = (*fault["loc"], *getattr(raised, "place", ()))
         cause = _MESSAGES.get(fault["type"], str(raised or fault["msg"]))
-        name = ".".join(part for part in place if isinstance(part, str))
-        raise line_error(path, _line_of(place, lines), f"{name}: {cause}") from None
+        raise _setting_error(path, lines, place, cause) from None
+    except ValueError:
+        # tomllib lets through Python's refusal of a number with thousands of digits.
+        line = max(range(len(lines)), key=lambda at: sum(map(str.isdigit, lines[at])))
+        raise line_error(path, line + 1, _TOO_LARGE) from None
+
+
+def _unusable_values(value: object, place: Place = ()) -> Iterator[tuple[Place, str]]:
+    """Those that suit no setting, and would fail only when they were used."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unusable_values(item, (*place, key))
+    elif isinstance(value, str) and "\0" in value:
+        yield place, "it holds a zero character; remove that"
+    elif isinstance(value, int | float) and not abs(value) < 2**63:
+        yield place, _TOO_LARGE
+
+
+def _setting_error(path: FilePath, lines: Sequence[str], place: Place, cause: str) -> InputError:
+    name = printable(".".join(part for part in place if isinstance(part, str)), _NAME_SHOWN)
+    return line_error(path, _line_of(place, lines), f"{name}: {printable(cause, _CAUSE_SHOWN)}")
 
 
 _MESSAGES = {

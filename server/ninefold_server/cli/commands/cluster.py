@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +31,7 @@ def certificates(
     from ninefold_server.cluster.certificates import make_certificates
 
     shown = printable(str(folder))
-    if make_certificates(folder.expanduser()):
+    if make_certificates(Path(os.path.expanduser(folder))):
         out.print(
             f"Copy {shown} to each machine of the cluster. "
             "Whoever has it can run any code on them all, so never give it to an entrant."
