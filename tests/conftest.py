@@ -2,13 +2,20 @@ import os
 import signal
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 import ninefold_server  # noqa: F401 - sets up gRPC's environment before anything imports it
 
 pytest_plugins = ["tests.support.postgres"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# No limit is a time, so a busy machine fails no test.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("NINEFOLD_")]:
