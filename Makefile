@@ -6,13 +6,22 @@ BUF := .tools/node_modules/.bin/buf
 # Tests start hundreds of processes; each would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench proto wheel clean
+.PHONY: demo test soak fuzz lint bench proto wheel clean
 
 demo: $(READY)
 	$(BIN)/ninefold demo $(if $(GAMES),--games $(GAMES))
 
 test: $(READY)
 	$(BIN)/pytest $(TESTS)
+
+SEED ?= 1
+EFFORT ?= 20
+
+soak: $(READY)
+	$(BIN)/python -m tests.soak --seed $(SEED) $(if $(WITHOUT),--without $(WITHOUT))
+
+fuzz: $(READY)
+	FUZZ_SEED=$(SEED) FUZZ_EFFORT=$(EFFORT) $(BIN)/pytest --timeout $$((180 * $(EFFORT))) tests/fuzz
 
 lint: $(READY) $(BUF)
 	$(BIN)/ruff check .

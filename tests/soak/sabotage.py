@@ -1,0 +1,74 @@
+"""`ninefold` with safeguards patched out, to show that the soak notices.
+
+Usage: sabotage.py SAFEGUARD[,SAFEGUARD] serve ...
+"""
+
+import asyncio
+import os
+import sys
+import time
+
+
+def commit():
+    """Results are announced before they are stored."""
+    from ninefold_server.arena.recorder import Recorder
+
+    store = Recorder.store
+
+    def store_later(self, record):
+        store(self, record)
+        (stored := asyncio.get_running_loop().create_future()).set_result(True)
+        return stored
+
+    Recorder.store = store_later
+
+
+def lag_credit():
+    """The arena's own delay is charged to the bots."""
+    from ninefold_server.referee.timekeeper import Timekeeper
+
+    Timekeeper.read = lambda self: (time.monotonic() * 1000, 0.0)
+
+
+def deadlines():
+    """All time is taken for lag, so that no move is late."""
+    from ninefold_server.referee.timekeeper import Timekeeper
+
+    Timekeeper.read = lambda self: (now := time.monotonic() * 1000, now)
+    # Or the throttle would hear of all that lag, and start no games.
+    set_up = Timekeeper.__init__
+    Timekeeper.__init__ = lambda self, **_options: set_up(self)
+
+
+def counting():
+    """Each result counts twice in the ratings."""
+    from ninefold_server.arena.ladder import Ladder
+
+    count = Ladder.count
+    Ladder.count = lambda self, record, change=1: count(self, record, 2 * change)
+
+
+def tidying():
+    """Each game leaves a descriptor and some memory behind."""
+    from ninefold_server.referee.game import Game
+
+    start, kept = Game.start, []
+
+    def start_and_leak(self):
+        kept.append((os.open(os.devnull, os.O_RDONLY), b"x" * 100_000))
+        start(self)
+
+    Game.start = start_and_leak
+
+
+SAFEGUARDS = {
+    off.__name__.replace("_", "-"): off
+    for off in (commit, lag_credit, deadlines, counting, tidying)
+}
+
+if __name__ == "__main__":
+    from ninefold_server.cli import main
+
+    for name in sys.argv.pop(1).split(","):
+        SAFEGUARDS[name]()
+    main()
