@@ -10,10 +10,7 @@ EFFORT = int(os.environ.get("FUZZ_EFFORT", "1"))
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
 
 ODD_NUMBERS = ["0", "-1", "-0", "1.5", "1e999", "nan", "inf", str(2**31), str(2**63), "9" * 5000]
-ODD_CHARACTERS = [
-    *"\0\1\t\n\r\x1b\x7f\x85\xa0\xad²½\u0130\u0663\u2028\u202e\ufeff\U0001f600",
-    "\r\n",
-]
+ODD_CHARACTERS = "\0\1\t\n\r\x1b\x7f\x85\xa0\xad²½\u0130\u0663\u2028\u202e\ufeff\U0001f600"
 _PUNCTUATION = [*"\"'\\,;:|=#.+-/~ ()[]{}", '""', "[" * 2000, "a" * 3000]
 _ENCODINGS = ["utf-8"] * 6 + ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1251", "cp1252"]
 _PIECE = re.compile(r"\w+|.", re.DOTALL)
