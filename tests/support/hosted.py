@@ -3,6 +3,7 @@
 import asyncio
 from functools import cache
 
+from ninefold.v1 import submission_service_pb2
 from tests.support.sandbox import open_sandbox
 
 CHATTY_BOT = """\
@@ -24,3 +25,9 @@ def require_sandbox():
             pass
 
     asyncio.run(probe())
+
+
+def is_built(client, submission):
+    """Waits until it is ready or has failed."""
+    *_, last = client.watch_submission(submission.id)
+    return last.submission.status == submission_service_pb2.SUBMISSION_STATUS_READY

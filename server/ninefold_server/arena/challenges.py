@@ -23,7 +23,7 @@ from ninefold_server.matches.plan import MOST_GAMES
 from ninefold_server.matches.score import Score
 from ninefold_server.matches.verdict import verdict_of
 from ninefold_server.model.allowance import Allowance
-from ninefold_server.model.errors import InputError, LimitError, StateError
+from ninefold_server.model.errors import InputError, LimitError, StateError, UnavailableError
 from ninefold_server.model.game import GameRecord, Purpose, Version
 from ninefold_server.model.ownership import Account, Bot
 from ninefold_server.rating.sprt import Decision, Sprt
@@ -79,6 +79,8 @@ class Challenges:
         if challenge.games < 0:
             raise InputError(f"games is {challenge.games}; it must be 0 or more")
         ladder, one, other = self._line_up(bot, challenge)
+        if trouble := self._floor.recorder.trouble:
+            raise UnavailableError(f"no game starts just now: {trouble}")
         if account.id in self._challenging and not is_organiser(account):
             raise LimitError(f"{account.name} has a challenge running; one at a time")
         most = challenge.games or (MOST_GAMES if challenge.sprt else 2)

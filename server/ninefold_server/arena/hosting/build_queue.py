@@ -1,6 +1,7 @@
 """Builds and tries pending submissions. The database is the queue, so a restart redoes them."""
 
 import asyncio
+import errno
 import logging
 from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import replace
@@ -21,7 +22,7 @@ from ninefold_server.sandbox.uploads.unpack import unpack
 
 _PROBLEM_LIMIT = 300
 _LOOK_EVERY_S = 0.1
-_RETRY_S = 1.0
+_RETRY_S = 3.0
 
 _log = logging.getLogger(__name__)
 
@@ -113,6 +114,8 @@ class BuildQueue:
                 tried = await self._trials.run(submission, lambda line: write(f"{line}\n"))
                 return replace(tried, status=Status.READY, problem="")
         except Exception as error:
+            if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise UnavailableError(str(error)) from None
             problem = str(error)
             if not isinstance(error, NinefoldError):
                 _log.exception("the submission %s failed", submission.id)

@@ -105,6 +105,8 @@ class Residents:
         chosen = next(iter(self._shelf.ready_of(bot)), None)
         if chosen and (chosen.problem or self._registry.bot(bot).retired or not self._site.is_open):
             chosen = None
+        if chosen and not self._site.has_build(chosen):
+            chosen = None
         before = self._playing.get(bot)
         if before and before.submission != chosen:
             self._matchmaker.withdraw(self._playing.pop(bot))

@@ -69,6 +69,10 @@ class Site:
     def build_path(self, digest: str) -> Path:
         return self._data / "builds" / digest
 
+    def has_build(self, submission: Submission) -> bool:
+        """A backup holds no builds, so a ready version may have none."""
+        return self.build_path(submission.digest).is_dir()
+
     async def start(
         self, submission: Submission, venue: Venue, *, private_log: bool = True
     ) -> LocalBot:

@@ -66,6 +66,8 @@ class Submissions:
             bot, label = submission.version.bot, submission.version.label
             if submission.status is not Status.READY:
                 raise StateError(f"{bot} ({label}) is {submission.status}; choose a ready version")
+            if self._site.is_open and not self._site.has_build(submission):
+                submission = replace(submission, status=Status.PENDING)
             chosen_at = max(now_ms(), self._shelf.of(bot)[0].chosen_at + 1)
             return await self._shelf.save(replace(submission, chosen_at=chosen_at, problem=""))
 

@@ -92,6 +92,7 @@ class Trials:
 
     async def _play(self, submission: Submission, rules: Rules, seat: Seat) -> GameRecord:
         for attempt in range(1, ATTEMPTS + 1):
+            await self._floor.recorder.until_storing()
             async with self._venue(submission, rules, seat, attempt) as venue:
                 # The game is hidden, so its explanation may show the bot's stderr.
                 bot = await self._site.start(submission, venue, private_log=False)

@@ -95,7 +95,7 @@ class Uploads:
         chosen_at = max([now_ms(), *(each.chosen_at + 1 for each in earlier[:1])])
         for same in earlier:
             if same.digest == source.digest and rules in (same.asked_rules, same.rules or None):
-                is_ready = same.status is Status.READY
+                is_ready = same.status is Status.READY and self._site.has_build(same)
                 status = Status.READY if is_ready else Status.PENDING
                 return await self._shelf.save(
                     replace(same, chosen_at=chosen_at, status=status, problem="")

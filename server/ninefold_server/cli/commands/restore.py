@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ninefold_server.cli.machine_options import DEFAULT_DATA, Database, DatabaseConfig, database_url
+from ninefold_server.cli.options import WITH_SERVER
+
+PANEL = WITH_SERVER
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `ninefold backup` made.")],
+    data: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new or empty folder.")
+    ] = DEFAULT_DATA,
+    database: Database = None,
+    config: DatabaseConfig = None,
+) -> None:
+    """Make an arena from a backup, in SQLite or in an empty PostgreSQL database.
+
+    Example: ninefold restore arena.zip --data arena --database postgresql:///arena
+    """
+    from ninefold_server.cli.output import out
+    from ninefold_server.model.errors import StateError
+    from ninefold_server.storage.restore import restore
+
+    url = database_url(database, config)
+    contents, missing = restore(file, data, url)
+    out.print(f"Restored {contents} into {data}{f' and the database {url}' if url else ''}.")
+    if missing:
+        raise StateError(
+            f"the backup lacks {len(missing)} of the sources, so those versions must be "
+            f"submitted again; one is {missing[0]}"
+        )

@@ -1,0 +1,29 @@
+"""Every release's data must open, and say what it said then."""
+
+import json
+from importlib.metadata import version
+
+import pytest
+
+from tests.support.releases import RELEASES, contents, released_arena
+
+NAMES = sorted({version("ninefold"), *(path.parent.name for path in RELEASES.glob("*/data"))})
+
+
+def without_new_keys(now, then):
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: without_new_keys(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(without_new_keys, now, then))
+    return now
+
+
+@pytest.mark.parametrize("release", NAMES)
+def test_a_released_data_folder_opens_and_plays_on(tmp_path, release):
+    assert (RELEASES / release).exists(), "make it with `python -m tests.releases.make`"
+    expected = json.loads((RELEASES / release / "expected.json").read_text())
+    with released_arena(tmp_path, release) as server:
+        assert without_new_keys(contents(server), expected) == expected
+        server.run("connect", "house:random", "--games", 2, token=server.add_bot("new"), check=True)
+        standings = json.loads(server.run("standings", "--json").stdout)
+    assert {row["bot"] for row in standings} == {"new", *(r["bot"] for r in expected["standings"])}
