@@ -25,9 +25,12 @@ ARCHIVES = [
     tarred(FILES, "w", type=tarfile.SYMTYPE, linkname="/etc")[:4096],
     ELF,
 ]
-paths = damaged_text(
-    ["main.py", "src/Main.java", "a/b/pbrain-x.c", "bot.jar", "bot"],
-    ["..", "./", "C:", "__MACOSX", "CACHEDIR.TAG", "e\u0301", "\u0344" * 100, "\u037e"],
+# U+0344 doubles in length when it is normalised.
+PARTS = ["a", "A", "..", ".", "", "C:", "__MACOSX", "CACHEDIR.TAG", "e\u0301", "é", "\u0344" * 59]
+paths = damaged_text(["main.py", "src/Main.java", "a/b/pbrain-x.c", "bot.jar"], PARTS) | st.builds(
+    lambda parts, depth: "/".join(parts * depth),
+    st.lists(st.sampled_from(PARTS), min_size=1, max_size=3),
+    st.sampled_from([1, 1, 5]),
 )
 contents = st.sampled_from([b"", b"print(1)", b"int main(){}", b"class A { void main(", ELF])
 manifests = as_file(
@@ -41,7 +44,7 @@ def assert_safe_or_refused(file_name, data):
     except UploadError as error:
         assert str(error).encode() and len(str(error)) < 8000
         return
-    # A build starts from what was stored, so that must unpack to the same version.
+    # What is stored can be downloaded and submitted again, and must give the same version.
     tree = unpack("source.zip", source.archive)
     assert source.recipe.digest(tree) == source.digest and source.recipe.entry in tree.files
     for name in tree.files:
@@ -62,12 +65,12 @@ def test_damaged_bytes(file_name, data):
     150,
     files=st.dictionaries(paths, contents, max_size=3),
     pack=st.sampled_from([zipped, tarred]),
-    has_a_bot=st.booleans(),
+    folder=st.sampled_from(["", "top/"]),
 )
-def test_odd_names(files, pack, has_a_bot):
-    bot = {"bot.py": b"print(1)"} if has_a_bot else {}
+def test_odd_names(files, pack, folder):
     # zipfile cannot write a name that is empty, or that is so once it is cut at a zero.
-    assert_safe_or_refused("bot.zip", pack({n: c for n, c in files.items() if n > "\1"} | bot))
+    named = {name: content for name, content in files.items() if name > "\1"} | {"bot.py": b"1"}
+    assert_safe_or_refused("bot.zip", pack({folder + name: named[name] for name in named}))
 
 
 @fuzz(60, file_name=paths, data=damaged_bytes(contents))

@@ -160,6 +160,16 @@ def test_packing_refuses_by_name(tmp_path):
     assert "neither a file nor a folder" in refusal(tmp_path / "pipe")
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("C:/a", "points outside"), ("/".join(["\u0344" * 59] * 5), "too long")],
+    ids=["unwrapped", "normalised"],
+)
+def test_a_name_is_judged_as_it_would_be_stored(name, cause):
+    with pytest.raises(UploadError, match=cause):
+        unpack("bot.zip", zipped({"top/bot.py": b"1", f"top/{name}": b""}))
+
+
 @given(
     st.sampled_from([zipped(FILES), tarred(FILES), tarred(FILES, "w")[:3072]]),
     st.lists(st.tuples(st.integers(0, 3072), st.integers(0, 255)), min_size=1, max_size=4),

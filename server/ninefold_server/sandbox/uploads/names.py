@@ -36,7 +36,7 @@ def clean_name(name: str) -> str:
     if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
         raise UploadError(f"{shown} points outside the upload; pack it again from its own folder")
     if (
-        len(raw) > _PATH_BYTES
+        max(len(raw), len(path.encode())) > _PATH_BYTES
         or len(parts) > _DEPTH
         or any(len(part.encode()) > _NAME_BYTES for part in parts)
     ):

@@ -80,5 +80,6 @@ def _tree_of(members: Iterable[Member], shown: str, limits: UploadLimits) -> Tre
             raise names.refuse_link(name)
         if clash := wanted.intersection(names.folders_of(name)):
             raise UploadError(f"{min(clash)} is both a file and a folder in {shown}; rename one")
-        files[name[start:]] = member.read()
+        # Without its wrapping folder, a name may start like a drive.
+        files[names.clean_name(name[start:])] = member.read()
     return Tree(files)
