@@ -49,6 +49,11 @@ class Archive:
         )
         return Page(records, "" if rest is None else str(rest))
 
+    def versions_of(self, bot: str) -> list[Version]:
+        """Newest first."""
+        name, ids = self._registry.bot(bot).name, self._registry.version_ids
+        return sorted((each for each in ids if each.bot == name), key=lambda each: -ids[each].id)
+
     async def conduct(self, search: Search) -> Conduct:
         """In the bot's latest public games."""
         return await self._database.read(read_conduct, self._filter(None, search), CONDUCT_GAMES)

@@ -130,6 +130,14 @@ class Reports:
         account = require_account(caller, "see an entry")
         return self._entrant_lines(account, competition, [account.id])[0]
 
+    def own_entries(self, caller: Caller) -> list[tuple[str, Phase, Version | None]]:
+        """Each competition that the caller is in, with what is entered."""
+        account = require_account(caller, "see your entries")
+        return [
+            (each.name, each.phase, self._entries.versions(each).get(account.id))
+            for each in self._catalogue.of_account(account.id)
+        ]
+
     def placings(self, caller: Caller, name: str, stage: int) -> list[PlacingLine]:
         """`stage` counts from 1, and 0 is all of them."""
         competition = self._revealed(caller, name, stage)
