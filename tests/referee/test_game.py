@@ -138,6 +138,33 @@ def test_silence_is_ruled_on_with_the_times_and_the_legal_moves():
     ]
 
 
+def kept_from_its_core(wait_ms, clock="100ms"):
+    table = Table(clock, cpu_ms=0.0).past_first_turns()
+    began = table.time.ms
+    table.players[0].core_wait_ms = lambda: min(wait_ms, table.time.ms - began)
+    return table
+
+
+def test_waiting_for_a_core_is_credited():
+    table = kept_from_its_core(400, "1s+0").move(1300)
+    assert table.game.banks_ms[Seat.FIRST] == pytest.approx(100)
+    table.game.void("a test")
+    assert (table.records[0].charged_ms[-1], table.records[0].credited_ms[-1]) == (900, 400)
+    assert kept_from_its_core(400).move(551).ending[1] is Reason.TIMEOUT
+
+
+def test_a_stall_that_also_kept_a_bot_from_its_core_is_credited_once():
+    table = kept_from_its_core(400)
+    table.time.stall(400)
+    assert table.move(160).ending[1] is Reason.TIMEOUT
+
+
+def test_a_bot_cannot_void_a_game_by_giving_its_core_away():
+    table = kept_from_its_core(60_000)
+    table.time.pass_(2200)
+    assert table.ending == (Result.SECOND, Reason.TIMEOUT)
+
+
 @pytest.mark.parametrize(("is_remote", "reason"), [(True, Reason.NO_SHOW), (False, Reason.TIMEOUT)])
 def test_only_a_remote_bot_can_be_a_no_show(is_remote, reason):
     table = Table(is_remote=is_remote)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ninefold_server.sandbox.isolation.cgroups import MEMORY, PIDS, Cgroup, Place
+from ninefold_server.sandbox.isolation.cgroups import CPU_TIME, MEMORY, PIDS, Cgroup, Place
 from ninefold_server.sandbox.isolation.hierarchies import V2, enable_controller, parse_cgroups
 
 UNIFIED = "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw,nsdelegate"
@@ -73,3 +73,16 @@ def test_limits_are_written_and_events_are_read(tmp_path):
         (tmp_path / "pids.events").write_text(f"max {oom}\n")
         assert cgroup.reached_memory_limit() == cgroup.reached_process_limit() == oom
         assert cgroup.was_killed_for_memory() == killed
+
+
+@pytest.mark.parametrize(
+    ("pressure", "wait_ms"),
+    [("some avg10=9.00 total=7000\nfull avg10=1.00 total=2500\n", 2.5), ("some total=7000\n", 0)],
+)
+def test_only_time_in_which_no_thread_ran_is_a_wait_for_the_core(tmp_path, pressure, wait_ms):
+    (tmp_path / "cpu.stat").touch()
+    (tmp_path / "cpu.pressure").write_text(pressure)
+    cgroup = Cgroup({CPU_TIME: Place(tmp_path, is_v2=True)})
+    cgroup.make(1 << 30, 64)
+    assert cgroup.core_wait_ms() == wait_ms
+    cgroup.release()

@@ -160,6 +160,9 @@ class _LaunchedPlayer(GrpcPlayer):
             self.cpu_ms = max(0.0, self._cpu_ms_so_far - before)
         super().answer(reply)
 
+    def core_wait_ms(self) -> float:
+        return self._process.core_wait_ms()
+
     def evidence(self, reason: Reason) -> str:
         self._forfeited = True
         lines = [super().evidence(reason), *self._program.evidence(self._process, reason)]

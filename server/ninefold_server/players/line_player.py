@@ -33,6 +33,9 @@ class LinePlayer(Player):
         process.listen(self._hear, self._ended)
         process.pause()
 
+    def core_wait_ms(self) -> float:
+        return self._process.core_wait_ms()
+
     def evidence(self, reason: Reason) -> str:
         self._forfeited = True
         lines = [f"Last input: {shown(self._input, _INPUT_SHOWN)}"] if self._input else []

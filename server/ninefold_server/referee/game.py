@@ -72,7 +72,10 @@ class Game:
         player = self.players[seat]
         now, lag = self._timekeeper.read()
         elapsed = now - self._asked_at
-        charged = elapsed - (lag - self._lag_when_asked) - player.network_credit_ms
+        turn_lag = lag - self._lag_when_asked
+        if player.cpu_ms is not None:
+            turn_lag = _or_core_wait(turn_lag, player)
+        charged = elapsed - turn_lag - player.network_credit_ms
         if charged < 0:
             charged = 0.0
         if elapsed > self._late_past_ms:
@@ -144,9 +147,10 @@ class Game:
     def _turn_time(self) -> tuple[float, float, float]:
         """The open turn's time so far: charged, credited for lag, credited for the network."""
         now, lag = self._timekeeper.read()
-        lag -= self._lag_when_asked
+        player = self.players[self.position.seat]
+        lag = _or_core_wait(lag - self._lag_when_asked, player)
         rest = max(0.0, now - self._asked_at - lag)
-        network = min(rest, self.players[self.position.seat].network_credit_ms)
+        network = min(rest, player.network_credit_ms)
         return rest - network, lag, network
 
     def _set_timer(self, now: float, delay_ms: float) -> None:
@@ -206,3 +210,11 @@ class Game:
             except Exception:
                 _log.exception("a player of game %s failed to stop", self.setup.id)
         self._on_end(record)
+
+
+def _or_core_wait(lag_ms: float, player: Player) -> float:
+    """The longer of the two, as they overlap.
+
+    A bot can lengthen its wait by lowering its own priority, so that never voids a game.
+    """
+    return max(lag_ms, min(player.core_wait_ms(), MOST_CREDIT_MS))

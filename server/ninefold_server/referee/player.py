@@ -65,6 +65,10 @@ class Player(ABC):
     def ask(self) -> None:
         """Its turn has begun: in time it calls `play`, `forfeit` or `void` on the table."""
 
+    def core_wait_ms(self) -> float:
+        """Where `cpu_ms` is measured, how long other programs have had its core this turn."""
+        return 0.0
+
     def wrong_answer(self) -> str:
         """At its deadline: what it did send, if that was no move, in words that follow its name."""
         return ""

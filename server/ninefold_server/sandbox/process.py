@@ -181,6 +181,10 @@ class Process(ABC):
         """The processor time of its whole life, where that is measured."""
         return None
 
+    def core_wait_ms(self) -> float:
+        """Since `resume`, how long it could have run while other programs had its core."""
+        return 0.0
+
     def limit_passed(self) -> str | None:
         """A limit that it ran into, in words that follow the bot's name."""
         return None

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from ninefold_server.sandbox.isolation.hierarchies import V2
 
 CONTROLS = MEMORY, PIDS, FREEZER, CPU_TIME = ("memory", "pids", "freezer", "cpuacct")
 """Named after their v1 controllers. In v2 the last two need none."""
+_FULL_STALL = re.compile(rb"^full .*total=(\d+)", re.MULTILINE)
 
 
 class Place(NamedTuple):
@@ -87,6 +89,7 @@ class Cgroup:
         # Kept open, so that a move needs no new descriptor.
         self._freezer: int | None = None
         self._cpu_time: int | None = None
+        self._cpu_pressure: int | None = None
 
     def has(self, control: str) -> bool:
         return control in self._places
@@ -119,6 +122,8 @@ class Cgroup:
         if place := self._places.get(CPU_TIME):
             name = "cpu.stat" if place.is_v2 else "cpuacct.usage"
             self._cpu_time = os.open(place.folder / name, os.O_RDONLY)
+            if place.is_v2 and (pressure := place.folder / "cpu.pressure").exists():
+                self._cpu_pressure = os.open(pressure, os.O_RDONLY)
 
     def freeze(self, frozen: bool) -> None:
         """Raises OSError."""
@@ -134,6 +139,14 @@ class Cgroup:
                     return _counter(text, "usage_usec") / 1e3
                 return int(text) / 1e6
         return None
+
+    def core_wait_ms(self) -> float:
+        """How long some of its threads were ready and none ran; 0 where the kernel does not say."""
+        if self._cpu_pressure is not None:
+            with suppress(OSError):
+                if found := _FULL_STALL.search(os.pread(self._cpu_pressure, 4096, 0)):
+                    return int(found[1]) / 1e3
+        return 0.0
 
     def was_killed_for_memory(self) -> bool:
         """Whether for its own limit or because the whole machine ran out."""
@@ -152,10 +165,10 @@ class Cgroup:
 
     def release(self) -> None:
         """After this it neither freezes nor measures."""
-        for descriptor in (self._freezer, self._cpu_time):
+        for descriptor in (self._freezer, self._cpu_time, self._cpu_pressure):
             if descriptor is not None:
                 os.close(descriptor)
-        self._freezer = self._cpu_time = None
+        self._freezer = self._cpu_time = self._cpu_pressure = None
 
     def remove(self) -> None:
         """Kills all that is in it. It blocks."""

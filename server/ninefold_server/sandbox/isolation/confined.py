@@ -38,6 +38,7 @@ class ConfinedProcess(Process):
         self._process_group = 0
         self._is_paused = False
         self._last_cpu_ms: float | None = None
+        self._wait_ms_when_resumed = 0.0
         self._preparing = threading.Lock()
 
     @classmethod
@@ -103,6 +104,7 @@ class ConfinedProcess(Process):
         self._set_paused(True)
 
     def resume(self) -> None:
+        self._wait_ms_when_resumed += self.core_wait_ms()
         self._set_paused(False)
 
     def _set_paused(self, paused: bool) -> None:
@@ -120,6 +122,11 @@ class ConfinedProcess(Process):
 
     def cpu_ms(self) -> float | None:
         return self._last_cpu_ms if self._stopped else self._cgroup.cpu_ms()
+
+    def core_wait_ms(self) -> float:
+        if self._stopped:
+            return 0.0
+        return max(0.0, self._cgroup.core_wait_ms() - self._wait_ms_when_resumed)
 
     def limit_passed(self) -> str | None:
         limits = self._job.limits
