@@ -16,6 +16,7 @@ from ninefold_server.app import running_arena
 from ninefold_server.arena.settings import Settings
 from tests.support.arena import QUIET_LADDER, Server
 from tests.support.command import ninefold, wait_until
+from tests.support.competitions import NO_LADDER, is_finished, wait_for
 from tests.support.raw_bot import RawBot, by_seat
 from tests.support.steady_bot import steady_bot
 
@@ -59,7 +60,7 @@ def test_kill_9_under_load_loses_no_announced_result(tmp_path):
     assert {game["reason"] for game in games} == {"rules"}
     assert ninefold("verify", tmp_path / "games.jsonl").returncode == 0
     rebuilt = json.loads(ninefold("rate", tmp_path / "games.jsonl", "--json").stdout)
-    assert rebuilt == [row | {"ladder": "uttt"} for row in standings]
+    assert rebuilt == [row | {"ladder": "uttt", "rules": "uttt"} for row in standings]
 
 
 @pytest.fixture
@@ -114,6 +115,26 @@ def test_a_stall_is_credited_and_a_long_one_is_played_again(tmp_path, stall_s, v
                 second.reply(second.next("turns"), resignation={})
                 first.next("finished")
                 assert exported(server)[0]["credited_ms"][turn.ply] > 1400
+
+
+def test_a_competition_game_in_which_the_arena_hung_is_played_again_and_counts_once(tmp_path):
+    cup = 'name = "cup"\nrules = "tictactoe"\nclock = "2s"\nformat = "gauntlet"\npairs = 1\n'
+    with Server(tmp_path, NO_LADDER) as server, server.client() as organiser:
+        organiser.create_competition(cup + 'against = ["random"]')
+        (ada,) = organiser.add_entrants("cup", {"ada": {}})
+        with RawBot(server.address, ada.token, rules=["tictactoe"]) as bot:
+            bot.next("welcome")
+            organiser.direct_competition("cup", "start")
+            turn = bot.next("turns")
+            server.process.send_signal(signal.SIGSTOP)
+            time.sleep(5.5)
+            server.process.send_signal(signal.SIGCONT)
+            bot.reply(turn)
+            told = [bot.play_out() for _ in range(3)]
+        assert (told[0].game_id, told[0].result) == (turn.game_id, game_pb2.GAME_RESULT_VOID)
+        assert wait_for(organiser, "cup", is_finished).games_done == 2
+        (pairing,) = organiser.list_pairings("cup")
+        assert sorted(pairing.game_ids) == sorted(each.game_id for each in told[1:])
 
 
 def test_an_arena_with_no_bots_sets_no_timer(tmp_path):
