@@ -44,6 +44,8 @@ from ninefold_server.arena.recorder import Recorder
 from ninefold_server.arena.registry import Registry, new_token
 from ninefold_server.arena.settings import Settings
 from ninefold_server.arena.spectators import Spectators
+from ninefold_server.cluster.access import ClusterAccess
+from ninefold_server.cluster.cluster import Cluster
 from ninefold_server.model.address import Address
 from ninefold_server.rpc.server import credentials_for, listening
 from ninefold_server.sandbox.workers import Workers, usable_cores
@@ -89,6 +91,7 @@ async def running_arena(
 ) -> AsyncIterator[Listening]:
     credentials = credentials_for(settings, insecure=insecure)
     check_web_address(settings, insecure=insecure)
+    cluster = _cluster_for(data, settings)
     limits = settings.limits
     async with AsyncExitStack() as stack:
         database = stack.enter_context(open_folder(data, settings.database))
@@ -120,9 +123,12 @@ async def running_arena(
         bots = Bots(registry, lobby, limits)
         log = GameLog(database, registry, ladders, catalogue, limits.exports)
 
-        site = Site(data, settings.hosting)
+        site = Site(data, settings.hosting, cluster)
         await site.open()
         stack.push_async_callback(site.close)
+        # After the sandbox: under cgroup v2 the arena must be alone in its cgroup until then.
+        if cluster:
+            await stack.enter_async_context(cluster)
         stack.enter_context(site.logs.expiring())
         shelf = Shelf(database, registry)
         await shelf.load()
@@ -163,7 +169,7 @@ async def running_arena(
             address = await stack.enter_async_context(listening(arena, settings, credentials))
             web_url = await stack.enter_async_context(serving_web(arena, settings, address))
             if settings.metrics:
-                metrics = Metrics(floor, shelf, catalogue, data)
+                metrics = Metrics(floor, shelf, catalogue, data, cluster)
                 await stack.enter_async_context(
                     serving_metrics(metrics, recorder, settings.metrics)
                 )
@@ -180,6 +186,14 @@ async def running_arena(
             await competitions.close()
             recorder.give_up()
             lobby.close()
+
+
+def _cluster_for(data: Path, settings: Settings) -> Cluster | None:
+    wanted = settings.cluster
+    if wanted.scheduler is None:
+        return None
+    access = ClusterAccess.checked(wanted.scheduler, wanted.certificates)
+    return Cluster(access, data.absolute() / "builds", settings.hosting, wanted.lost_after / 1000)
 
 
 def _tune_process() -> None:

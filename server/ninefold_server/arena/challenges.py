@@ -11,7 +11,7 @@ from ninefold.rules import RULES, Result
 from ninefold_server.arena.access import Caller, is_organiser, require_account
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.competitions.door import Door
-from ninefold_server.arena.contenders import Contender
+from ninefold_server.arena.contenders import Contender, obstacle_between
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.ladders import Ladders
@@ -79,6 +79,8 @@ class Challenges:
         if challenge.games < 0:
             raise InputError(f"games is {challenge.games}; it must be 0 or more")
         ladder, one, other = self._line_up(bot, challenge)
+        if obstacle := obstacle_between(one, other):
+            raise obstacle
         if trouble := self._floor.recorder.trouble:
             raise UnavailableError(f"no game starts just now: {trouble}")
         if account.id in self._challenging and not is_organiser(account):

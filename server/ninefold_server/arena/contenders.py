@@ -6,10 +6,12 @@ from zlib import crc32
 
 from ninefold.rules import Rules, Seat
 from ninefold_server.arena.ladder import Ladder
+from ninefold_server.arena.outpost import Outpost
 from ninefold_server.arena.strikes import Strikes
 from ninefold_server.arena.venue import Venue
-from ninefold_server.model.errors import StateError
-from ninefold_server.model.game import GameRecord, Version
+from ninefold_server.cluster.jobs import HouseSeat, Seated
+from ninefold_server.model.errors import NinefoldError, StateError
+from ninefold_server.model.game import GameRecord, GameSetup, Version
 from ninefold_server.players.grpc.instance import Instance
 from ninefold_server.players.grpc.player import GrpcPlayer
 from ninefold_server.players.house import HouseBot, HousePlayer
@@ -31,6 +33,8 @@ class Slots:
 
 class Contender(ABC):
     takes_openings = True
+    outpost: Outpost | None = None
+    """Where its games go, if its opponent can go there too."""
 
     def __init__(self, version: Version, ladders: Sequence[Ladder], slots: Slots) -> None:
         self.version = version
@@ -56,6 +60,27 @@ class Contender(ABC):
     def is_free(self) -> bool:
         return self.slots.taken < self.slots.count and self.is_ready
 
+    @property
+    def is_stranded(self) -> bool:
+        """Whether it must wait for a worker, whatever its opponent."""
+        return False
+
+    def is_free_for(self, other: "Contender") -> bool:
+        own, others = self.slots_against(other), other.slots_against(self)
+        return own.taken < own.count and others.taken < others.count and self.is_ready
+
+    def slots_against(self, other: "Contender") -> Slots:
+        """They depend on where the game is played."""
+        return self.slots
+
+    def obstacle_to(self, other: "Contender") -> NinefoldError | None:
+        """See `obstacle_between`."""
+        return None
+
+    def for_worker(self, setup: GameSetup) -> Seated | None:
+        """None if it can play only here."""
+        return None
+
     @abstractmethod
     def plays(self, rules: Rules) -> bool: ...
 
@@ -64,6 +89,15 @@ class Contender(ABC):
 
     def played(self, record: GameRecord, seat: Seat) -> None:  # noqa: B027 - optional
         """Hears each of its results on a ladder."""
+
+
+def slots_between(one: Contender, other: Contender) -> set[Slots]:
+    return {one.slots_against(other), other.slots_against(one)}
+
+
+def obstacle_between(one: Contender, other: Contender) -> NinefoldError | None:
+    """Why no machine can run both: an UnavailableError if a worker may yet, else a StateError."""
+    return one.obstacle_to(other) or other.obstacle_to(one)
 
 
 class HouseContender(Contender):
@@ -78,7 +112,17 @@ class HouseContender(Contender):
         return self._bot.plays(rules)
 
     async def player(self, venue: Venue, seat: Seat) -> Player:
-        return HousePlayer(self._bot, self._workers, crc32(venue.setup.id.encode()))
+        return HousePlayer(self._bot, self._workers, self._seed_for(venue.setup))
+
+    def slots_against(self, other: Contender) -> Slots:
+        """On a worker it searches while its opponent is paused, so it needs no more."""
+        return other.slots if other.outpost else self.slots
+
+    def for_worker(self, setup: GameSetup) -> Seated:
+        return HouseSeat(self._bot.name, self._seed_for(setup))
+
+    def _seed_for(self, setup: GameSetup) -> int:
+        return crc32(setup.id.encode())
 
 
 class RemoteContender(Contender):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ninefold_server.arena.recorder import Recorder
+from ninefold_server.cluster.distant_game import DistantGame
 from ninefold_server.model.game import GameRecord, GameSetup
 from ninefold_server.referee.game import Game
 from ninefold_server.referee.player import Player
@@ -35,8 +36,9 @@ class Floor:
         self._most_games = most_games
         self._throttle = Throttle()
         self._timekeeper = Timekeeper(on_tick=self._observe)
-        self.games: dict[str, Game] = {}
+        self.games: dict[str, Game | DistantGame] = {}
         """By id, oldest first, until they are announced."""
+        self._distant: set[DistantGame] = set()
         self.onlookers: set[Onlooker] = set()
         self.on_more_room: Callable[[], None] = lambda: None
         self.on_lag: Callable[[float], None] = lambda late_ms: None
@@ -47,7 +49,8 @@ class Floor:
         """How many games should run at once, as things stand."""
         if self.is_closed or self.recorder.trouble:
             return 0
-        return min(self._most_games, self._throttle.most_games)
+        # Games on workers add nothing to the lag here.
+        return min(self._most_games, self._throttle.most_games + len(self._distant))
 
     async def play(self, setup: GameSetup, players: tuple[Player, Player]) -> Outcome:
         """Referees a game, stores it, and only then announces it."""
@@ -70,6 +73,28 @@ class Floor:
             onlooker.game_stored(record)
         return Outcome(record, is_evidence)
 
+    async def follow(self, game: DistantGame) -> Outcome | None:
+        """As `play`, for a game on a worker. None if the floor closes before it begins."""
+
+        def show() -> None:
+            self.games[game.setup.id] = game
+            for onlooker in self.onlookers:
+                onlooker.game_began()
+
+        self._distant.add(game)
+        try:
+            record = None if self.is_closed else await game.play(show)
+            if record is None:
+                return None
+            self.games[game.setup.id] = game
+            is_evidence = await self.recorder.store(record)
+        finally:
+            self._distant.remove(game)
+            self.games.pop(game.setup.id, None)
+        for onlooker in self.onlookers:
+            onlooker.game_stored(record)
+        return Outcome(record, is_evidence)
+
     async def award(self, record: GameRecord) -> None:
         """Stores and announces a game that was decided without play."""
         await self.recorder.store(record)
@@ -78,7 +103,7 @@ class Floor:
 
     def close(self) -> None:
         self.is_closed = True
-        for game in list(self.games.values()):
+        for game in [*self.games.values(), *self._distant]:
             game.void(_STOPPING)
 
     def _observe(self, now_ms: float, late_ms: float) -> None:

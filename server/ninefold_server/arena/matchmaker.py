@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from ninefold.rules import Result, Seat
-from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.contenders import Contender, Slots, slots_between
 from ninefold_server.arena.floor import Floor, Outcome
 from ninefold_server.arena.opponents import Opponents, Pairing
 from ninefold_server.arena.pairs import play_pair
@@ -72,7 +72,7 @@ class Matchmaker:
     @asynccontextmanager
     async def claim(self, one: Contender, other: Contender) -> AsyncIterator[None]:
         """Waits for a slot of each, ahead of the ladders, and holds them."""
-        slots, granted = {one.slots, other.slots}, self._loop.create_future()
+        slots, granted = slots_between(one, other), self._loop.create_future()
         self._claims[granted] = slots
         _count(slots, taken=1)
         self._wake()
@@ -142,21 +142,21 @@ class Matchmaker:
         if wish := self._wishes.get(seeker):
             opponent, may_wait = wish.pairing.opponent, False
             is_present = opponent.is_ready and opponent in self._guests
-            if is_present and opponent.is_free:
+            if is_present and opponent.is_free_for(seeker):
                 return self._wishes.pop(seeker).pairing
             if now >= wish.until or not is_present:
                 del self._wishes[seeker]
             elif seeker.slots.count - seeker.slots.taken == 1:
                 return None
         pairing = self._opponents.choose(seeker, now, may_be_busy=may_wait)
-        if pairing and not pairing.opponent.is_free:
+        if pairing and not pairing.opponent.is_free_for(seeker):
             self._wishes[seeker] = _Wish(pairing, now + PATIENCE_S)
             return self._pairing_for(seeker, now)
         return pairing
 
     def _start(self, seeker: Contender, pairing: Pairing) -> None:
         self._running += 1
-        _count({seeker.slots, pairing.opponent.slots}, taken=1, playing=1)
+        _count(slots_between(seeker, pairing.opponent), taken=1, playing=1)
         for contender in seeker, pairing.opponent:
             self._newcomers.discard(contender)
             self._seekers.pop(contender, None)
@@ -182,8 +182,9 @@ class Matchmaker:
             self._opponents.note_pair(ladder, outcomes, self._loop.time())
         if not self._floor.is_closed:
             ladder.refresh_ratings()
-        for slots in {seeker.slots, opponent.slots}:
-            users = [contender for contender in (seeker, opponent) if contender.slots is slots]
+        sides = (seeker, opponent), (opponent, seeker)
+        for slots in slots_between(seeker, opponent):
+            users = [own for own, other in sides if own.slots_against(other) is slots]
             if outcomes and not any(_broke(user, each) for user in users for each in outcomes):
                 self._release(slots, users)
             else:

@@ -17,6 +17,7 @@ from ninefold.rules import Result
 from ninefold_server.arena.competitions.catalogue import Catalogue
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.hosting.shelf import Shelf
+from ninefold_server.cluster.cluster import Cluster
 from ninefold_server.model.competition import Phase
 from ninefold_server.model.game import GameRecord, Kind, Purpose, Reason
 from ninefold_server.model.submission import Status
@@ -27,7 +28,9 @@ _LAG_BUCKETS_S = (0.001, 0.005, 0.015, 0.05, 0.2, 0.5, 2.0)
 class Metrics:
     """Gauges are read on the event loop, when they are asked for."""
 
-    def __init__(self, floor: Floor, shelf: Shelf, catalogue: Catalogue, data: Path) -> None:
+    def __init__(
+        self, floor: Floor, shelf: Shelf, catalogue: Catalogue, data: Path, cluster: Cluster | None
+    ) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
@@ -55,6 +58,16 @@ class Metrics:
         self.gauge("storage_up", "1 if results can be stored.", lambda: not recorder.trouble)
         self.gauge(
             "disk_free_bytes", "Room for the data folder.", lambda: shutil.disk_usage(data).free
+        )
+        self.gauge(
+            "workers",
+            "Workers that can be given work.",
+            lambda: len(cluster.workers) if cluster else 0,
+        )
+        self.gauge(
+            "worker_cores",
+            "Their cores for games and builds.",
+            lambda: cluster.cores if cluster else 0,
         )
         queue = Gauge("ninefold_queue_length", "Work to do.", ["queue"], registry=self.registry)
         queue.labels("results").set_function(lambda: recorder.unstored)

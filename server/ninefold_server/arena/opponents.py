@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from ninefold_server.arena.contenders import Contender
+from ninefold_server.arena.contenders import Contender, obstacle_between
 from ninefold_server.arena.floor import Outcome
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.model.game import Kind, Version
@@ -101,11 +101,15 @@ class Opponents:
         found = [
             guest
             for guest in self._some_guests(ladder)
-            if guest.is_free
+            if guest.is_free_for(seeker)
             or (may_be_busy and guest.is_ready and guest.version not in self._awaited)
         ]
-        found += [house for house in present.house if house.is_free]
-        found = [other for other in found if other.version != version]
+        found += [house for house in present.house if house.is_free_for(seeker)]
+        found = [
+            other
+            for other in found
+            if other.version != version and not obstacle_between(seeker, other)
+        ]
         if rests := present.repeating:
             found = [
                 other
@@ -146,7 +150,7 @@ class Opponents:
         opponent = candidates[best]
         is_new_guest = opponent.version.kind is not Kind.HOUSE and _is_new(ladder, opponent)
         self._just_met[seeker] = opponent.version.bot if is_new_guest else ""
-        if opponent.is_free:
+        if opponent.is_free_for(seeker):
             for version in seeker.version, opponent.version:
                 unrated[version] = unrated.get(version, 0) + 2
         else:

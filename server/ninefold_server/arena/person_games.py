@@ -66,6 +66,7 @@ class PersonGames:
             bot
             for bot in playing
             if bot and bot.is_ready and any(ladder.rules is rules for ladder in bot.ladders)
+            if not self._site.why_not_here(bot.submission)
         )
         return [bot for bot in (*self._house.by_name.values(), *hosted) if bot.plays(rules)]
 
@@ -74,6 +75,9 @@ class PersonGames:
         name = self._registry.bot(bot).name
         opponent = next((each for each in self.opponents(rules) if each.version.bot == name), None)
         if opponent is None:
+            hosted = self._residents.playing(name)
+            if hosted and (why := self._site.why_not_here(hosted.submission)):
+                raise StateError(f"{name} cannot play a person: {why}; play a house bot")
             raise NotFoundError(f"{name} is not a house or hosted bot that plays {rules.id} here")
         if PERSON not in self._registry.version_ids:
             async with self._registry.changing:

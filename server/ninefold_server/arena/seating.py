@@ -6,6 +6,7 @@ from ninefold.rules import Seat
 from ninefold_server.arena.contenders import Contender
 from ninefold_server.arena.floor import Floor, Outcome
 from ninefold_server.arena.venue import Venue
+from ninefold_server.cluster.jobs import Play
 from ninefold_server.model.game import GameSetup
 from ninefold_server.players.grpc.instance import OVERDUE_WAIT_S
 from ninefold_server.referee.player import Player
@@ -23,6 +24,10 @@ async def play_between(
     """
     if not await _both_ready(floor, *seated):
         return None
+    if outpost := seated[0].outpost or seated[1].outpost:
+        first, second = (each.for_worker(setup) for each in seated)
+        if first and second:
+            return await outpost.play(floor, Play(setup, (first, second)))
     async with Venue(setup, network_credit_ms) as venue:
         players: list[Player] = []
         try:

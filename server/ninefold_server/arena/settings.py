@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_validator
 
 from ninefold.rules import RULES, get_rules
+from ninefold_server.cluster.access import DEFAULT_LOST_AFTER_S, parse_scheduler
 from ninefold_server.model.address import parse_address, parse_origin
 from ninefold_server.model.clock import (
     DEFAULT_MARGIN_MS,
@@ -144,6 +145,17 @@ class MetricsSettings(Section):
     listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9982"
 
 
+class ClusterSettings(Section):
+    scheduler: Annotated[str, _text(parse_scheduler, keep=True)] | None = None
+    """None for no cluster."""
+    certificates: FilePath | None = None
+    lost_after: Annotated[Milliseconds, Field(ge=5000, le=600_000)] = DEFAULT_LOST_AFTER_S * 1000
+
+    def with_flags(self, scheduler: str | None, certificates: Path | None) -> Self:
+        flags = {"scheduler": scheduler, "certificates": certificates}
+        return self.model_copy(update={key: value for key, value in flags.items() if value})
+
+
 class Settings(Section):
     listen: Annotated[str, _text(parse_address, keep=True)] = "127.0.0.1:9981"
     heartbeat: Annotated[Milliseconds, Field(ge=50, le=60_000)] = 5000
@@ -153,6 +165,7 @@ class Settings(Section):
     tls: TlsSettings | None = None
     limits: Limits = Limits()
     hosting: HostingSettings = HostingSettings()
+    cluster: ClusterSettings = ClusterSettings()
     web: WebSettings = WebSettings()
     ladder: tuple[LadderSettings, ...] = Field(default=(), max_length=LADDER_LIMIT)
 
@@ -173,4 +186,7 @@ def read_settings(path: Path) -> Settings:
     settings = read_toml(path, Settings)
     if tls := settings.tls:
         tls = TlsSettings(certificate=path.parent / tls.certificate, key=path.parent / tls.key)
-    return settings.model_copy(update={"tls": tls})
+    cluster = settings.cluster
+    if cluster.certificates:
+        cluster = cluster.with_flags(None, path.parent / cluster.certificates)
+    return settings.model_copy(update={"tls": tls, "cluster": cluster})

@@ -13,6 +13,7 @@ from ninefold_server.model.errors import InputError, StateError, UnavailableErro
 
 AUTHORITY_FILE, CERTIFICATE_FILE, KEY_FILE = FILES = "ca.pem", "member.pem", "member.key"
 ANSWER_WAIT_S = 10
+DEFAULT_LOST_AFTER_S = 20
 _OWN_MACHINE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 

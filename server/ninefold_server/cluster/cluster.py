@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ninefold_server.cluster.access import ClusterAccess
+from ninefold_server.cluster.access import DEFAULT_LOST_AFTER_S, ClusterAccess
 from ninefold_server.cluster.calls import Caller, Tell, child
 from ninefold_server.cluster.jobs import (
     Build,
@@ -28,7 +28,6 @@ from ninefold_server.cluster.jobs import (
 from ninefold_server.model.errors import StateError, UnavailableError
 from ninefold_server.sandbox.settings import SandboxSettings
 
-DEFAULT_LOST_AFTER_S = 20
 MOST_LOSSES = 5
 """So that a job which kills its workers does not go through them all."""
 _RETRY_S = 1.0

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ninefold.rules import Result
+from ninefold.rules import Position, Result
 from ninefold_server.cluster.cluster import Cluster
 from ninefold_server.cluster.jobs import Moved, Play
 from ninefold_server.model.errors import UnavailableError
@@ -24,8 +24,16 @@ class DistantGame:
         self.logs: tuple[bytes, ...] = ()
         """By seat, once it has been played out."""
         self._cluster, self._job = cluster, job
+        self._position = job.setup.rules.replay(())
         self._began_at: float | None = None
         self._stopped: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+    @property
+    def position(self) -> Position:
+        """Worked out only when somebody looks."""
+        for move in self.moves[self._position.ply :]:
+            self._position = self._position.play(move)
+        return self._position
 
     async def play(self, on_begin: Callable[[], None] = lambda: None) -> GameRecord | None:
         """None if it was voided before it began. A quick game may end without `on_begin`."""

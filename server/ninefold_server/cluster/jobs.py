@@ -21,6 +21,10 @@ class LostError(UnavailableError):
     """A job was not finished, through no fault of a bot. Another worker may do better."""
 
 
+class NoRoomError(UnavailableError):
+    """The disk of the machine that asks is too full to keep a build."""
+
+
 class HostedBot(NamedTuple):
     version: Version
     digest: str

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from ninefold_server.arena.competitions.competition import Competition
 from ninefold_server.arena.competitions.dispatcher import Dispatcher
 from ninefold_server.arena.competitions.seats import Seats
+from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.model.competition import Action, Event
 from ninefold_server.model.competition_results import Draw
@@ -28,9 +29,12 @@ class Facilities:
     seats: Seats
     matchmaker: Matchmaker
     drawer: Workers
-    cores: int
-    """For hosted games; 0 if hosting is off."""
+    site: Site
     opened: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def cores(self) -> int:
+        return self.site.cores
 
 
 class Director:
@@ -100,7 +104,8 @@ class Director:
 
     async def _freeze_once_built(self) -> None:
         # It only shrinks, so that sending a failed upload again cannot hold everyone up.
-        pending = self._entries.building(self._competition) if self._facilities.cores else set()
+        can_build = self._facilities.site.is_open
+        pending = self._entries.building(self._competition) if can_build else set()
         self.building = pending if self.building is None else self.building & pending
         if not self.building:
             await self._add(self._entries.freeze_event(self._competition))

@@ -10,9 +10,10 @@ from itertools import islice
 
 from ninefold_server.arena.competitions.competition import Competition
 from ninefold_server.arena.competitions.seats import Seats
-from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.contenders import Contender, Slots, obstacle_between, slots_between
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.model.competition_results import Fixture
+from ninefold_server.model.errors import StateError
 from ninefold_server.model.game import GameRecord, Kind, Reason
 from ninefold_server.players.grpc.instance import OVERDUE_WAIT_S
 
@@ -86,13 +87,13 @@ class Dispatcher:
                 for number, contenders in present.items()
                 for contender in contenders
                 if self._claimed[contender.slots] <= contender.slots.count
+                and not contender.is_stranded
             }
-            waiting = self._waiting.items() if len(free) > 1 else ()
-            fixture = next((each for each, (a, b) in waiting if a in free and b in free), None)
+            fixture = self._next_among(free) if len(free) > 1 else None
             if fixture is None:
                 break
             first, second = (free[number] for number in fixture.seats)
-            self._claimed.update({first.slots, second.slots})
+            self._claimed.update(slots_between(first, second))
             self._begin(fixture, partial(self._play, fixture, first, second))
         self.awaited = []
         if not self._playing:
@@ -102,6 +103,17 @@ class Dispatcher:
         for task in self._playing.values():
             task.cancel()
         await asyncio.gather(*self._playing.values(), return_exceptions=True)
+
+    def _next_among(self, free: dict[int, Contender]) -> Fixture | None:
+        for fixture, (a, b) in self._waiting.items():
+            if a in free and b in free:
+                obstacle = obstacle_between(free[a], free[b])
+                if obstacle is None:
+                    return fixture
+                if isinstance(obstacle, StateError):
+                    self.trouble = str(obstacle)
+                    break
+        return None
 
     def _contenders(self, number: int) -> list[Contender]:
         found = self._residents.get(number)
@@ -135,7 +147,12 @@ class Dispatcher:
             elif not self._seats.entries.pending(version):
                 self.trouble = f"this arena cannot run {version.bot}; see `ninefold doctor`"
         settled = absent | present.keys()
-        lost = (each for each, seats in self._waiting.items() if settled.issuperset(seats))
+        # Two who are present may be waiting for a worker.
+        lost = (
+            each
+            for each, seats in (self._waiting.items() if absent else ())
+            if settled.issuperset(seats) and not absent.isdisjoint(seats)
+        )
         for fixture in [] if self.trouble else list(islice(lost, _STARTS_AT_ONCE)):
             self._begin(fixture, partial(self._seats.award, self._competition, fixture, absent))
 
@@ -165,7 +182,7 @@ class Dispatcher:
                 self._pace_until = time.monotonic()
                 return record
         finally:
-            self._claimed -= Counter({one.slots, other.slots})
+            self._claimed -= Counter(slots_between(one, other))
 
     async def _settle(
         self, fixture: Fixture, attempt: Callable[[], Awaitable[GameRecord | None]]

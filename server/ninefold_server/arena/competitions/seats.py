@@ -14,14 +14,12 @@ from ninefold_server.arena.lobby import Lobby
 from ninefold_server.arena.presence import Presence
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.seating import play_between
-from ninefold_server.arena.venue import Venue
 from ninefold_server.model.clock import format_duration
 from ninefold_server.model.competition import Format
 from ninefold_server.model.competition_results import Fixture
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
 from ninefold_server.pairing.openings import random_opening
-from ninefold_server.players.house import HousePlayer, house_bot
-from ninefold_server.referee.player import Player
+from ninefold_server.players.house import house_bot
 from ninefold_server.sandbox.workers import Workers
 
 
@@ -32,8 +30,8 @@ class _SeededHouse(HouseContender):
         super().__init__(house_bot(usual.version.bot), (), workers, usual.slots)
         self._seed = seed
 
-    async def player(self, venue: Venue, seat: Seat) -> Player:
-        return HousePlayer(self._bot, self._workers, self._seed)
+    def _seed_for(self, setup: GameSetup) -> int:
+        return self._seed
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ class Competitions:
         self, catalogue: Catalogue, seats: Seats, matchmaker: Matchmaker, site: Site, limits: Limits
     ) -> None:
         self._drawer = Workers(1, niceness=0)
-        cores = len(site.sandbox.cores.numbers) if site.is_open else 0
-        facilities = Facilities(seats, matchmaker, self._drawer, cores)
+        facilities = Facilities(seats, matchmaker, self._drawer, site)
         self._opened = facilities.opened
         self.organising = Organising(catalogue, facilities)
         self.rosters = Rosters(catalogue, seats.registry, seats.lobby, limits)

@@ -6,19 +6,16 @@ import logging
 from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 
 from ninefold_server.arena.hosting.shelf import Shelf
 from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.hosting.trial import Trials
 from ninefold_server.arena.registry import Registry
+from ninefold_server.cluster.jobs import NoRoomError
 from ninefold_server.model.errors import NinefoldError, UnavailableError
 from ninefold_server.model.game import Version
 from ninefold_server.model.submission import Status, Submission
 from ninefold_server.model.text import printable
-from ninefold_server.sandbox.builds.store import BuiltBot
-from ninefold_server.sandbox.languages.recipe import Recipe
-from ninefold_server.sandbox.uploads.unpack import unpack
 
 _PROBLEM_LIMIT = 300
 _LOOK_EVERY_S = 0.1
@@ -46,9 +43,10 @@ class BuildQueue:
         for bot in () if self._is_closed else self._shelf.bots():
             for place, ready in enumerate(self._shelf.ready_of(bot)):
                 is_needed = place == 0 or ready.version in frozen
-                if is_needed and BuiltBot.load(self._site.build_path(ready.digest)) is None:
+                if is_needed and not self._site.has_build(ready):
                     await self._shelf.save(replace(ready, status=Status.PENDING))
         self._shelf.listeners.append(lambda _: self._start_next())
+        self._site.on_more_slots = self._start_next
         self._start_next()
 
     async def close(self) -> None:
@@ -61,7 +59,7 @@ class BuildQueue:
         """Its log from the start, as it is written, until it is no longer pending."""
         shown, is_first = 0, True
         while (submission := self._shelf.by_id[submission_id]).status is Status.PENDING:
-            _ = self._site.sandbox
+            self._site.require_open()
             text = "".join(self._logs.get(submission_id, ()))[shown:]
             if text or is_first:
                 shown, is_first = shown + len(text), False
@@ -76,7 +74,8 @@ class BuildQueue:
         return self._registry.bot(submission.version.bot).account_id
 
     def _start_next(self) -> None:
-        while not self._is_closed and len(self._running) < len(self._site.sandbox.cores.numbers):
+        # With no workers, one still starts, so that its log says what it waits for.
+        while not self._is_closed and len(self._running) < max(1, self._site.slots.count):
             pending = (s for s in self._shelf.by_id.values() if s.status is Status.PENDING)
             chosen = min(
                 (each for each in pending if self._account_of(each) not in self._running),
@@ -107,12 +106,13 @@ class BuildQueue:
 
     async def _outcome(self, submission: Submission, write: Callable[[str], None]) -> Submission:
         try:
-            problem = await self._build(submission, write)
+            problem, size = await self._site.build(submission, write)
             if not problem:
-                size = await asyncio.to_thread(_size_of, self._site.build_path(submission.digest))
                 submission = replace(submission, build_bytes=size)
                 tried = await self._trials.run(submission, lambda line: write(f"{line}\n"))
                 return replace(tried, status=Status.READY, problem="")
+        except NoRoomError:
+            raise
         except Exception as error:
             if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise UnavailableError(str(error)) from None
@@ -124,20 +124,3 @@ class BuildQueue:
             write(f"Failed: {printable(problem, lines=True)}\n")
         problem = printable(" ".join(problem.splitlines()[:2]), _PROBLEM_LIMIT)
         return replace(submission, status=Status.FAILED, problem=problem)
-
-    async def _build(self, submission: Submission, write: Callable[[str], None]) -> str:
-        """Returns the problem, if there is one; the log has it already."""
-        site, digest = self._site, submission.digest
-        source = await asyncio.to_thread(site.source_path(digest).read_bytes)
-        limits = site.settings.uploads
-        # The arena's own archive may be larger than the one that was sent.
-        limits = limits.model_copy(update={"upload_mb": 2 * limits.unpacked_mb})
-        tree = await asyncio.to_thread(unpack, "source.zip", source, limits)
-        recipe = Recipe(submission.language, submission.entry, submission.dialect)
-        async with site.sandbox.cores.take() as core:
-            result = await site.sandbox.build(tree, recipe, site.build_path(digest), core, write)
-        return result.problem
-
-
-def _size_of(folder: Path) -> int:
-    return sum(path.lstat().st_size for path in folder.rglob("*"))

@@ -15,7 +15,9 @@ from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.strikes import Strikes
 from ninefold_server.arena.venue import Venue
-from ninefold_server.model.game import GameRecord, Kind
+from ninefold_server.cluster.jobs import Seated
+from ninefold_server.model.errors import NinefoldError, StateError, UnavailableError
+from ninefold_server.model.game import GameRecord, GameSetup, Kind
 from ninefold_server.model.submission import Submission
 from ninefold_server.referee.player import Player
 
@@ -27,13 +29,14 @@ class HostedContender(Contender):
         self,
         submission: Submission,
         site: Site,
-        cores: Slots,
         ladders: Sequence[Ladder] = (),
         on_benched: Callable[[Submission, str], None] | None = None,
     ) -> None:
-        super().__init__(submission.version, ladders, cores)
+        super().__init__(submission.version, ladders, site.slots)
         self.submission = submission
         self.takes_openings = submission.takes_openings
+        self.outpost = site.outpost
+        self._languages = frozenset([submission.language])
         self._site = site
         self._on_benched = on_benched
         self._strikes = Strikes()
@@ -55,6 +58,29 @@ class HostedContender(Contender):
             or ladder.rated_games_of(self.version) >= settings.rest_after_games
             for ladder in self.ladders
         )
+
+    @property
+    def is_stranded(self) -> bool:
+        return self.outpost is not None and not self.outpost.cluster.can_run(self._languages)
+
+    def slots_against(self, other: Contender) -> Slots:
+        return self._site.own_slots if other.version.kind is Kind.REMOTE else self.slots
+
+    def obstacle_to(self, other: Contender) -> NinefoldError | None:
+        if self.outpost is None:
+            return None
+        if other.version.kind is Kind.REMOTE:
+            if why := self._site.why_not_here(self.submission):
+                own, remote = self.version.bot, other.version.bot
+                return StateError(f"{own} cannot meet the remote bot {remote}: {why}")
+            return None
+        cluster, needs = self.outpost.cluster, self._languages
+        if isinstance(other, HostedContender):
+            needs |= other._languages
+        return None if cluster.can_run(needs) else UnavailableError(cluster.want_of(needs))
+
+    def for_worker(self, setup: GameSetup) -> Seated:
+        return self._site.for_worker(self.submission)
 
     def plays(self, rules: Rules) -> bool:
         return rules.id in self.submission.rules
@@ -78,7 +104,6 @@ class Residents:
         self._registry = registry
         self._ladders = ladders
         self._matchmaker = matchmaker
-        self._cores = Slots(len(site.sandbox.cores.numbers) if site.is_open else 0)
         self._playing: dict[str, HostedContender] = {}
         self._benchings: set[asyncio.Task[None]] = set()
 
@@ -95,7 +120,7 @@ class Residents:
         """For games off the ladders, which any ready submission can play if hosting is on."""
         if not self._site.is_open:
             return None
-        return HostedContender(submission, self._site, self._cores, self._ladders_of(submission))
+        return HostedContender(submission, self._site, self._ladders_of(submission))
 
     def _ladders_of(self, submission: Submission) -> list[Ladder]:
         hosting = (ladder for ladder in self._ladders if Kind.HOSTED in ladder.admits)
@@ -112,7 +137,7 @@ class Residents:
             self._matchmaker.withdraw(self._playing.pop(bot))
         if chosen and bot not in self._playing:
             ladders = self._ladders_of(chosen)
-            resident = HostedContender(chosen, self._site, self._cores, ladders, self._bench)
+            resident = HostedContender(chosen, self._site, ladders, self._bench)
             self._playing[bot] = resident
             self._matchmaker.offer(resident)
 

@@ -3,32 +3,54 @@
 import asyncio
 import io
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from ninefold.rules import Seat
+from ninefold_server.arena.contenders import Slots
+from ninefold_server.arena.outpost import Outpost
 from ninefold_server.arena.settings import HostingSettings
 from ninefold_server.arena.venue import Venue
+from ninefold_server.cluster.cluster import Cluster
+from ninefold_server.cluster.jobs import HostedBot
 from ninefold_server.model.bot_spec import ProgramSpec
-from ninefold_server.model.errors import NinefoldError, StateError, UnavailableError
-from ninefold_server.model.game import Reason
+from ninefold_server.model.errors import NinefoldError, StateError
 from ninefold_server.model.submission import Submission
 from ninefold_server.players.local import LocalBot, open_bot
-from ninefold_server.players.program import AbsentPlayer
+from ninefold_server.players.program import absent_player
 from ninefold_server.referee.player import Player
+from ninefold_server.sandbox.builds.builder import BuildResult
 from ninefold_server.sandbox.builds.store import BuiltBot
+from ninefold_server.sandbox.cores import Core
 from ninefold_server.sandbox.hosting import Sandbox
+from ninefold_server.sandbox.languages.recipe import Recipe
+from ninefold_server.sandbox.languages.toolchain import ToolchainError
 from ninefold_server.sandbox.log import Log
-from ninefold_server.sandbox.process import CommandError, MachineError
+from ninefold_server.sandbox.process import MachineError
 from ninefold_server.storage.bot_logs import BotLogs
 
 _log = logging.getLogger(__name__)
 
 
 class Site:
-    def __init__(self, data: Path, settings: HostingSettings) -> None:
+    def __init__(
+        self, data: Path, settings: HostingSettings, cluster: Cluster | None = None
+    ) -> None:
         self.settings = settings
         self.logs = BotLogs(data / "logs", settings.logs_mb << 20, settings.log_days * 86_400)
+        self.outpost = Outpost(cluster, self.logs) if cluster else None
+        self.own_slots = Slots(0)
+        """For games on this machine's cores."""
+        self.slots = Slots(0) if cluster else self.own_slots
+        """For a hosted bot's games against hosted and house bots."""
+        self.on_more_slots: Callable[[], None] = lambda: None
         self._data = data.absolute()
+        self._hidden = [self._data]
+        self._unfit: dict[str, str] = {}
+        """By digest: why this machine could not build what the workers can."""
+        if cluster:
+            cluster.on_change = self._count_slots
+            self._hidden.append(cluster.access.certificates)
         self._sandbox: Sandbox | None = None
         self._why_off = "hosting is off in this arena's settings; bots can still `ninefold connect`"
 
@@ -38,12 +60,16 @@ class Site:
             return
         try:
             self._sandbox = await Sandbox.open(
-                self.settings, hidden=[self._data], caches=self._data / "caches"
+                self.settings, hidden=self._hidden, caches=self._data / "caches"
             )
         except StateError as error:
             self._why_off = str(error)
-            _log.warning("%s", error)
+            if self.outpost:
+                _log.info("hosted bots will meet no remote bot or person; here, %s", error)
+            else:
+                _log.warning("%s", error)
             return
+        self.own_slots.count = len(self._sandbox.cores.numbers)
         for finding in self._sandbox.findings:
             if not finding.ok:
                 _log.warning("hosting with weak limits; %s: %s", finding.name, finding.detail)
@@ -54,11 +80,27 @@ class Site:
 
     @property
     def is_open(self) -> bool:
-        return self._sandbox is not None
+        return self._sandbox is not None or self.outpost is not None
+
+    @property
+    def cores(self) -> int:
+        """For builds, and for games with no remote bot or person."""
+        return self.outpost.cluster.cores if self.outpost else int(self.own_slots.count)
+
+    def require_open(self) -> None:
+        """Raises StateError with the reason if hosting is off."""
+        if not self.is_open:
+            raise StateError(self._why_off)
+
+    def why_not_here(self, submission: Submission) -> str:
+        """Why it can play only on workers, if so."""
+        if self._sandbox is None:
+            return "hosted bots run on workers, and the arena's own machine cannot host them"
+        return self._unfit.get(submission.digest, "")
 
     @property
     def sandbox(self) -> Sandbox:
-        """Raises StateError with the reason if hosting is off."""
+        """Raises StateError with the reason if this machine does not host."""
         if self._sandbox is None:
             raise StateError(self._why_off)
         return self._sandbox
@@ -70,8 +112,24 @@ class Site:
         return self._data / "builds" / digest
 
     def has_build(self, submission: Submission) -> bool:
-        """A backup holds no builds, so a ready version may have none."""
-        return self.build_path(submission.digest).is_dir()
+        """A backup holds no builds, so a ready version may have none. Workers make their own."""
+        return self.outpost is not None or self.build_path(submission.digest).is_dir()
+
+    def for_worker(self, submission: Submission) -> HostedBot:
+        digest = submission.digest
+        return HostedBot(
+            submission.version, digest, _recipe_of(submission), self.source_path(digest)
+        )
+
+    async def build(self, submission: Submission, on_log: Callable[[str], None]) -> tuple[str, int]:
+        """Its problem, which the log has already; or else its size. Raises a NinefoldError."""
+        if self.outpost:
+            built = await self.outpost.cluster.build(self.for_worker(submission), on_log)
+            return built.problem, built.size
+        async with self.sandbox.cores.take() as core:
+            result = await self._build_here(submission, core, on_log)
+        size = await asyncio.to_thread(_size_of, result.bot.path) if result.bot else 0
+        return result.problem, size
 
     async def start(
         self, submission: Submission, venue: Venue, *, private_log: bool = True
@@ -79,6 +137,8 @@ class Site:
         """The bot, on the game's core, until the venue closes. Raises a NinefoldError."""
         core = await venue.core(self.sandbox.cores)
         built = BuiltBot.load(self.build_path(submission.digest))
+        if self.outpost:
+            built = await self._own_build(submission, core)
         if built is None:
             raise MachineError("its build is missing; restart the server to redo it")
         launcher = await self.sandbox.launcher(built, core)
@@ -94,10 +154,7 @@ class Site:
             bot = await self.start(submission, venue)
             return await bot.player(venue.setup.rules, log=self.log_for(venue, seat))
         except NinefoldError as error:
-            is_ours = isinstance(error, UnavailableError | StateError | CommandError)
-            cause, _, evidence = str(error).partition("\n")
-            reason = Reason.ARENA_FAULT if is_ours else Reason.CRASH
-            return AbsentPlayer(reason, f"did not start: {cause}", evidence)
+            return absent_player(error)
 
     def log_for(self, venue: Venue, seat: Seat) -> Log:
         """It is kept when the venue closes."""
@@ -111,3 +168,37 @@ class Site:
 
         venue.push_async_callback(keep)
         return log
+
+    async def _build_here(
+        self, submission: Submission, core: Core, on_log: Callable[[str], None] | None = None
+    ) -> BuildResult:
+        source, build = self.source_path(submission.digest), self.build_path(submission.digest)
+        return await self.sandbox.build_stored(source, _recipe_of(submission), build, core, on_log)
+
+    async def _own_build(self, submission: Submission, core: Core) -> BuiltBot:
+        """A worker's build may not run on this machine. Raises a NinefoldError."""
+        try:
+            await self.sandbox.toolchain(submission.language)
+            if built := BuiltBot.load(self.build_path(submission.digest)):
+                return built
+            result = await self._build_here(submission, core)
+            if result.bot:
+                return result.bot
+            problem = result.problem
+        except ToolchainError as error:
+            problem = error.cause
+        why = self._unfit[submission.digest] = f"the arena's own machine cannot host it: {problem}"
+        raise MachineError(why)
+
+    def _count_slots(self) -> None:
+        assert self.outpost
+        self.slots.count = self.outpost.cluster.room
+        self.on_more_slots()
+
+
+def _recipe_of(submission: Submission) -> Recipe:
+    return Recipe(submission.language, submission.entry, submission.dialect)
+
+
+def _size_of(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*"))

@@ -51,7 +51,7 @@ class Submissions:
 
     def require_hosting(self) -> None:
         """Raises StateError with the reason if this arena hosts no bots."""
-        _ = self._site.sandbox
+        self._site.require_open()
 
     def is_playing(self, submission: Submission) -> bool:
         resident = self._residents.playing(submission.version.bot)

@@ -5,19 +5,20 @@ from dataclasses import replace
 
 from ninefold.rules import Result, Rules, Seat, get_rules
 from ninefold_server.arena.competitions.door import Door
-from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.floor import Floor, Outcome
 from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.house import House
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.pairs import ATTEMPTS
 from ninefold_server.arena.venue import Venue
+from ninefold_server.cluster.jobs import Examine, Play
 from ninefold_server.model.bot_spec import Dialect
 from ninefold_server.model.clock import Clock, default_clock_name, parse_clock
 from ninefold_server.model.competition import Terms
 from ninefold_server.model.errors import NinefoldError, UnavailableError
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose
 from ninefold_server.model.submission import Submission
-from ninefold_server.players.local import LocalBot
+from ninefold_server.players.local_bot import BotProfile
 
 
 class Trials:
@@ -33,16 +34,12 @@ class Trials:
     async def run(self, submission: Submission, say: Callable[[str], None]) -> Submission:
         """With what the trial showed. Raises a NinefoldError that explains a failure."""
         entered = self._door.terms_for_upload(submission.version.bot)
-        # Only the running program can tell what it plays. Any game's venue gives it a core.
-        async with self._venue(submission, get_rules("uttt"), Seat.FIRST, 1) as venue:
-            bot = await self._site.start(submission, venue, private_log=False)
-            wanted = [get_rules(each) for each in submission.asked_rules] or self._default(
-                bot, entered
-            )
-            if submission.dialect is not Dialect.GRPC:
-                wanted = wanted[: len(submission.asked_rules) or 1]
-            for rules in wanted:
-                bot.check_rules(rules)
+        bot = await self._examine(submission)
+        wanted = [get_rules(each) for each in submission.asked_rules] or self._default(bot, entered)
+        if submission.dialect is not Dialect.GRPC:
+            wanted = wanted[: len(submission.asked_rules) or 1]
+        for rules in wanted:
+            bot.check_rules(rules)
         self._require_a_place(submission, entered)
         for rules in wanted:
             say(f"Trial games of {rules.id} against house:random, {self._clock(submission, rules)}")
@@ -71,7 +68,7 @@ class Trials:
                 f"; hosted bots can play {', '.join(dict.fromkeys(places)) or 'nothing'}"
             )
 
-    def _default(self, bot: LocalBot, entered: list[Terms]) -> list[Rules]:
+    def _default(self, bot: BotProfile, entered: list[Terms]) -> list[Rules]:
         """Its rule sets that its competitions play; else those with a ladder; else its first."""
         if wanted := dict.fromkeys(terms.rules for terms in entered if terms.rules in bot.rules):
             return [get_rules(each) for each in wanted]
@@ -84,22 +81,42 @@ class Trials:
         clocks += [ladder.clock for ladder in self._ladders if ladder.rules is rules]
         return next(iter(clocks), parse_clock(default_clock_name(rules.id)))
 
-    def _venue(self, submission: Submission, rules: Rules, seat: Seat, attempt: int) -> Venue:
+    def _setup(self, submission: Submission, rules: Rules, seat: Seat, attempt: int) -> GameSetup:
         own, other = submission.version, self._sparring.version
         versions = (other, own) if seat else (own, other)
         setup = GameSetup(rules, self._clock(submission, rules), versions, Purpose.TRIAL)
-        return Venue(replace(setup, attempt=attempt, place="server", hidden=True), 0)
+        return replace(setup, attempt=attempt, place="server", hidden=True)
+
+    async def _examine(self, submission: Submission) -> BotProfile:
+        """Only the running program can tell what it plays."""
+        if outpost := self._site.outpost:
+            return await outpost.cluster.examine(Examine(self._site.for_worker(submission)))
+        # Any game's venue gives it a core.
+        async with Venue(self._setup(submission, get_rules("uttt"), Seat.FIRST, 1), 0) as venue:
+            return await self._site.start(submission, venue, private_log=False)
 
     async def _play(self, submission: Submission, rules: Rules, seat: Seat) -> GameRecord:
+        cause = "the server was stopping"
         for attempt in range(1, ATTEMPTS + 1):
             await self._floor.recorder.until_storing()
-            async with self._venue(submission, rules, seat, attempt) as venue:
-                # The game is hidden, so its explanation may show the bot's stderr.
-                bot = await self._site.start(submission, venue, private_log=False)
-                player = await bot.player(rules, log=self._site.log_for(venue, seat))
-                opponent = await self._sparring.player(venue, seat.other)
-                players = (opponent, player) if seat else (player, opponent)
-                record = (await self._floor.play(venue.setup, players)).record
-            if record.result is not Result.VOID:
-                return record
-        raise UnavailableError(record.explanation)
+            setup = self._setup(submission, rules, seat, attempt)
+            if outcome := await self._attempt(submission, setup, seat):
+                if outcome.record.result is not Result.VOID:
+                    return outcome.record
+                cause = outcome.record.explanation
+        raise UnavailableError(cause)
+
+    async def _attempt(
+        self, submission: Submission, setup: GameSetup, seat: Seat
+    ) -> Outcome | None:
+        """The game is hidden, so its explanation may show the bot's stderr."""
+        if outpost := self._site.outpost:
+            own, other = self._site.for_worker(submission), self._sparring.for_worker(setup)
+            seated = (other, own) if seat else (own, other)
+            job = Play(setup, seated, private_log=False, must_start=True)
+            return await outpost.play(self._floor, job)
+        async with Venue(setup, 0) as venue:
+            bot = await self._site.start(submission, venue, private_log=False)
+            player = await bot.player(setup.rules, log=self._site.log_for(venue, seat))
+            opponent = await self._sparring.player(venue, seat.other)
+            return await self._floor.play(setup, (opponent, player) if seat else (player, opponent))

@@ -52,7 +52,7 @@ class Uploads:
         """Whatever can be refused before the bytes arrive, is."""
         account = require_account(caller, "submit a bot")
         self._bot_for(account, upload.bot)
-        _ = self._site.sandbox
+        self._site.require_open()
         upload = replace(upload, rules=_rule_ids(upload.rules))
         self._site.settings.uploads.check_upload(upload.file_name[:200], size)
         if not is_organiser(account):

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from ninefold_server.cli.machine_options import LogFormat, LogStyle
 from ninefold_server.cli.options import ON_A_CLUSTER, Certificates
 
 PANEL = ON_A_CLUSTER
@@ -12,6 +13,7 @@ def command(
         str, typer.Option(metavar="HOST:PORT", help="Port 0 picks a free one.")
     ] = "127.0.0.1:8786",
     certificates: Certificates = None,
+    log_format: LogFormat = LogStyle.TEXT,
     check: Annotated[
         bool, typer.Option("--check", help="Only check that one answers there; exit 0 or 1.")
     ] = False,
@@ -21,7 +23,6 @@ def command(
     Example: ninefold scheduler --listen 0.0.0.0:8786 --certificates certs
     """
     import asyncio
-    import logging
 
     from ninefold_server.cluster.access import ClusterAccess
 
@@ -31,10 +32,11 @@ def command(
         print(f"The scheduler at {access.scheduler} answers")
         return
 
+    from ninefold_server.cli.logs import start_logging
     from ninefold_server.cluster.scheduler import run_scheduler
     from ninefold_server.matches.running import run_until_signal
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    start_logging(log_format)
     run_until_signal(
         run_scheduler(
             access, lambda address: print(f"The scheduler is listening on {address}", flush=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from ninefold_server.cli.machine_options import DEFAULT_DATA, Database, LogFormat, LogStyle
-from ninefold_server.cli.options import WITH_SERVER, AllowWeakLimits
+from ninefold_server.cli.options import WITH_SERVER, AllowWeakLimits, Certificates, Scheduler
 
 PANEL = WITH_SERVER
 
@@ -36,6 +36,8 @@ def command(
             envvar="NINEFOLD_METRICS", metavar="HOST:PORT", help="Serve /metrics and /health there."
         ),
     ] = None,
+    scheduler: Scheduler = None,
+    certificates: Certificates = None,
     log_format: LogFormat = LogStyle.TEXT,
     insecure: Annotated[
         bool, typer.Option("--insecure", help="Allow listening beyond loopback without TLS.")
@@ -74,6 +76,8 @@ def command(
     if metrics:
         listener = MetricsSettings(listen=str(parse_address(metrics)))
         settings = settings.model_copy(update={"metrics": listener})
+    cluster = settings.cluster.with_flags(scheduler, certificates)
+    settings = settings.model_copy(update={"cluster": cluster})
     start_logging(log_format)
 
     def announce(listening: Listening) -> None:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ninefold_server.cli.machine_options import LogFormat, LogStyle
 from ninefold_server.cli.options import ON_A_CLUSTER, AllowWeakLimits, Certificates, Scheduler
 
 PANEL = ON_A_CLUSTER
@@ -34,6 +35,7 @@ def command(
         int, typer.Option(metavar="N", min=1, help="The most that cached builds may take.")
     ] = 10_240,
     allow_weak_limits: AllowWeakLimits = False,
+    log_format: LogFormat = LogStyle.TEXT,
     check: Annotated[
         bool, typer.Option("--check", help="Only check that DIR's worker is joined; exit 0 or 1.")
     ] = False,
@@ -50,21 +52,20 @@ def command(
         print("The worker is joined to its scheduler")
         return
 
-    import logging
-
     from ninefold_server.arena.settings import Settings, read_settings
+    from ninefold_server.cli.logs import start_logging
     from ninefold_server.cluster.access import ClusterAccess
     from ninefold_server.cluster.worker.plan import WorkerPlan, parse_cores
     from ninefold_server.cluster.worker.service import run_worker
     from ninefold_server.matches.running import run_until_signal
 
-    access = ClusterAccess.checked(scheduler, certificates)
+    settings = read_settings(config) if config else Settings()
+    cluster, hosting = settings.cluster.with_flags(scheduler, certificates), settings.hosting
+    access = ClusterAccess.checked(cluster.scheduler, cluster.certificates)
     plan = WorkerPlan.checked(access, name, folder, listen, cache_mb)
-    hosting = (read_settings(config) if config else Settings()).hosting
     if cores is not None:
         hosting = hosting.model_copy(update={"cores": parse_cores(cores)})
     if allow_weak_limits:
         hosting = hosting.model_copy(update={"allow_weak_limits": True})
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("ninefold_server").setLevel(logging.INFO)
+    start_logging(log_format)
     run_until_signal(run_worker(plan, hosting))

@@ -5,6 +5,7 @@ import hashlib
 import os
 import time
 from collections.abc import Awaitable, Callable, Hashable, Mapping
+from errno import EDQUOT, ENOSPC
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from ninefold_server.cluster.jobs import (
     HostedBot,
     Job,
     LostError,
+    NoRoomError,
     Played,
     bots_of,
     languages_of,
@@ -52,8 +54,8 @@ class Courier:
                 member.suspect()
                 raise
             except OSError as error:
-                cause = error.strerror
-                raise UnavailableError(f"a source or a build is out of reach: {cause}") from None
+                kind = NoRoomError if error.errno in (ENOSPC, EDQUOT) else UnavailableError
+                raise kind(f"a source or a build is out of reach: {error.strerror}") from None
             if isinstance(answer, Played) and answer.record.reason is Reason.ARENA_FAULT:
                 member.suspect()
             return answer
