@@ -209,7 +209,7 @@ def test_the_build_queue_takes_accounts_in_turn(tmp_path):
         ]
         other.upload("a.sh", SHELL_BOT.format(name="other", seconds=0))
         busy.settled(sent[-1])
-    ready = [line.split()[3] for line in server.log.read_text().splitlines() if "is ready" in line]
+    ready = [line.split()[2] for line in server.log.read_text().splitlines() if "is ready" in line]
     assert ready == ["busy", "other", "busy", "busy"]
 
 

@@ -32,10 +32,6 @@ class Facilities:
     site: Site
     opened: asyncio.Event = field(default_factory=asyncio.Event)
 
-    @property
-    def cores(self) -> int:
-        return self.site.cores
-
 
 class Director:
     def __init__(self, competition: Competition, facilities: Facilities) -> None:

@@ -74,7 +74,7 @@ class Reports:
         directors: Mapping[Competition, Director],
     ) -> None:
         self._catalogue = catalogue
-        self._cores = facilities.cores
+        self._site = facilities.site
         self._registry = facilities.seats.registry
         self._entries = facilities.seats.entries
         self._directors = directors
@@ -99,7 +99,8 @@ class Reports:
         )
         core_seconds = count.left * game_seconds(get_rules(terms.rules), terms.clock)
         is_hosted = Kind.HOSTED in ({v.kind for v in versions.values()} or terms.admits)
-        at_once = min(self._cores, field) if is_hosted and self._cores else max(1, field // 2)
+        cores = self._site.cores if is_hosted else 0
+        at_once = min(cores, field) if cores else max(1, field // 2)
         pace = self._directors[competition].dispatcher.seconds_a_game
         # The seed gives away the draw and the openings.
         tells_seed = is_organiser(caller) or (phase is Phase.FINISHED and not competition.is_hidden)
