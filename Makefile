@@ -11,8 +11,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(READY)
 	$(BIN)/ninefold demo $(if $(GAMES),--games $(GAMES))
 
+JOBS ?= 3
+
 test: $(READY)
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadgroup $(TESTS)
 
 SEED ?= 1
 EFFORT ?= 20
@@ -36,6 +38,10 @@ lint: $(READY) $(BUF)
 bench: $(READY)
 	$(BIN)/python benchmarks/arena_speed.py
 	$(BIN)/python benchmarks/match_speed.py $(if $(PEER),--peer "$(PEER)")
+	$(BIN)/python benchmarks/fair_clocks.py
+	$(BIN)/python benchmarks/idle_bots.py
+	$(BIN)/python benchmarks/stored_games.py
+	$(BIN)/python benchmarks/start_up.py
 	$(BIN)/python benchmarks/ladder_simulation.py
 	$(BIN)/python benchmarks/sandbox.py
 	$(BIN)/python benchmarks/boss.py

@@ -26,6 +26,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run a file stays on one worker, and so do all that share the built clients."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder == "clients" else item.path.stem))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _fail_a_skip_in_ci((yield))

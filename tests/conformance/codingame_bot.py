@@ -26,7 +26,7 @@ while True:
     if fault == "slow" and position.ply % 2 and position.ply < 12:
         time.sleep(0.2)
     if fault == "slow-start" and not position.ply:
-        time.sleep(2.5)
+        time.sleep(4.2)  # Late even with the most lag that can be credited.
     if fault == "debugs-on-stdout":
         print("thinking", file=output)
     print(*move[:: -1 if fault == "swaps" else 1], "a comment", file=output)

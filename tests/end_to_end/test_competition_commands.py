@@ -33,10 +33,10 @@ CLASS = (
     "Class 9B;;\r\nName;E-mail;=points\r\nИван Петров;i@x;7\r\n;;\r\n=1+1;f@x;8\r\nAda;a@x;9\r\n"  # noqa: RUF001
 )
 BOTS = {"Иван Петров": "ivan", "=1+1": "formula", "Ada": "ada"}
-FIRST_MOVE_BOT = CHATTY_BOT.replace("random.choice(moves)", "moves[0]")
-# It passes its trial, where it has the first seat.
-SECOND_SEAT_CRASHER = CHATTY_BOT.replace(
-    "    print(random", "    assert len(moves) % 2\n    print(random"
+CORNER_BOT = CHATTY_BOT.replace("random.choice(moves)", "min(moves)")
+# It passes its trial unless `house:random` happens to open in that corner.
+CORNER_CRASHER = CHATTY_BOT.replace(
+    "    print(random", '    assert len(moves) != 8 or "0 0" in moves\n    print(random'
 )
 
 
@@ -74,8 +74,10 @@ def test_from_roster_to_export(server, tmp_path):
     (tmp_path / "bot.py").write_text(CHATTY_BOT)
     sent = server.run("submit", tmp_path / "bot.py", "--bot", "ada", token=tokens["Ada"])
     assert sent.returncode == 0, sent.stdout + sent.stderr
-    submit(server, tokens["Иван Петров"], "ivan", CHATTY_BOT)
-    submit(server, tokens["=1+1"], "formula", SECOND_SEAT_CRASHER)
+    submit(server, tokens["Иван Петров"], "ivan", CORNER_BOT)
+    for attempt in range(10):
+        if not submit(server, tokens["=1+1"], "formula", f"{CORNER_CRASHER}# {attempt}").problem:
+            break
     submit(server, tokens["Ada"], "ada", "raise SystemExit")
     (own,) = competition(server, "entrants", "cup", "--json", token=tokens["Ada"])
     assert (own["status"], own["bot"], own["details"]) == ("entered", "ada", {})
@@ -87,7 +89,7 @@ def test_from_roster_to_export(server, tmp_path):
         feed = public.watch_games()
         next(feed)
         competition(server, "start", "cup")
-        submit(server, tokens["Ada"], "ada", FIRST_MOVE_BOT)
+        submit(server, tokens["Ada"], "ada", CORNER_BOT)
         status = competition(server, "status", "cup", "--follow", "--json")
         games = list(organiser.export_competition_games("cup"))
         assert status["games_done"] == status["games"] == len(games) in (8, 10)
@@ -152,14 +154,14 @@ def assert_hidden(server, games, adas_token):
 
 def test_an_upload_that_is_building_at_the_deadline_counts_and_equal_bots_get_equal_marks(server):
     terms = 'format = "gauntlet"\nagainst = ["random"]\npairs = 2\n'
-    slow_to_pass = "import time\ntime.sleep(0.5)\n" + FIRST_MOVE_BOT
+    slow_to_pass = "import time\ntime.sleep(0.5)\n" + CORNER_BOT
     with server.client() as organiser:
         tokens = open_cup(organiser, "marks", ["Early", "Last Minute", "Too Late"], terms)
-        submit(server, tokens["Early"], "early", FIRST_MOVE_BOT)
+        submit(server, tokens["Early"], "early", CORNER_BOT)
         with server.client(tokens["Last Minute"]) as client:
             client.submit("last-minute", "bot.py", slow_to_pass.encode())
         organiser.direct_competition("marks", "start")
-        submit(server, tokens["Too Late"], "too-late", FIRST_MOVE_BOT)
+        submit(server, tokens["Too Late"], "too-late", CORNER_BOT)
         wait_for(organiser, "marks", is_finished)
         placings = organiser.list_placings("marks")
         assert {(each.entrant, each.rank) for each in placings} == {
@@ -212,7 +214,7 @@ def test_a_frozen_version_whose_build_is_gone_is_built_again(server):
         frozen = submit(server, token, "mover", CHATTY_BOT + "# mover").version
         organiser.direct_competition("moved", "pause")
         organiser.direct_competition("moved", "start")
-        submit(server, token, "mover", FIRST_MOVE_BOT)
+        submit(server, token, "mover", CORNER_BOT)
     server.stop()
     (build,) = (server.data / "builds").glob(f"{frozen.label}*")
     shutil.rmtree(build)
