@@ -11,6 +11,7 @@ from ninefold_server.sandbox.languages.recipe import Recipe, choose_recipe
 from ninefold_server.sandbox.settings import SandboxSettings
 from ninefold_server.sandbox.uploads.limits import UploadError
 from ninefold_server.sandbox.uploads.tree import Tree
+from tests.support.command import ninefold
 
 LANGUAGES = SandboxSettings().languages
 ELF = Path("/bin/sh").read_bytes()[:64]
@@ -46,7 +47,21 @@ def test_detection(files, language, entry):
     assert recipe(files) == Recipe(language, entry, Dialect.CODINGAME)
 
 
+@pytest.mark.parametrize("language", ["go", "rust", "java", "typescript", "cpp"])
+def test_a_starters_folder_is_sent_back_for_make_dist(tmp_path, language):
+    assert ninefold("new", language, tmp_path).returncode == 0
+    paths = [path for path in tmp_path.rglob("*") if path.is_file()]
+    with pytest.raises(UploadError, match="make dist"):
+        recipe({str(path.relative_to(tmp_path)): path.read_bytes() for path in paths})
+
+
+def test_of_several_entries_the_topmost_is_suggested():
+    with pytest.raises(UploadError, match=r'entry = "main\.c"'):
+        recipe({"generate/main.c": MAIN, "main.c": MAIN})
+
+
 def test_a_dialect_is_detected_only_where_it_is_certain():
+    assert recipe({"a.py": b"play_pb2_grpc.PlayServiceStub(channel)"}).dialect is Dialect.GRPC
     assert recipe({"pbrain-x": ELF, "tune.py": b"1"}).dialect is Dialect.GOMOCUP
     assert recipe({"a.py": b"import ninefold\nninefold.run(f)"}).dialect is Dialect.GRPC
     assert recipe({"bot": ELF + b"/ninefold.v1.PlayService/Play"}).dialect is Dialect.GRPC

@@ -20,6 +20,7 @@ from ninefold_server.sandbox.uploads.tree import Tree
 _USUAL_NAME = re.compile(rf"main|__main__|bot|player|index|{BRAIN_PREFIX}.*", re.IGNORECASE)
 _PLAY_SERVICE = (b"ninefold.v1.PlayService", b"ninefold/v1/PlayService")
 """Its name as generated code leaves it in an executable or a bundle, and in a jar's listing."""
+_PLAY_PROTO = "proto/ninefold/v1/play.proto"
 _NAMES_SHOWN = 6
 
 
@@ -55,11 +56,21 @@ def choose_recipe(
     elif language and len(files := _without_manifest(tree)) == 1:
         entry = files[0]
     else:
+        _refuse_a_starter(tree)
         language, entry = _detect(tree, offered)
     _check_entry(entry, tree, language, languages)
     if dialect := dialect or manifest.get("dialect"):
         return Recipe(language, entry, _dialect_named(dialect))
     return Recipe(language, entry, _detect_dialect(tree, entry, offered[language]))
+
+
+def _refuse_a_starter(tree: Tree) -> None:
+    """Its build would fail with pages of errors about missing libraries."""
+    if _PLAY_PROTO in tree.files and b"\ndist:" in tree.files.get("Makefile", b""):
+        raise UploadError(
+            "this is a starter's folder, and a build here has no network to fetch its libraries; "
+            "run `make dist` in it, and send the folder dist"
+        )
 
 
 def _detect_dialect(tree: Tree, entry: str, language: Language) -> Dialect:
@@ -86,9 +97,10 @@ def _detect(tree: Tree, offered: Mapping[str, Language]) -> tuple[str, str]:
         found = [pair for pair in found if not offered[pair[0]].is_ready_made]
     found = [pair for pair in found if _USUAL_NAME.fullmatch(PurePosixPath(pair[1]).stem)] or found
     if len(found) > 1:
+        topmost = min((entry for _, entry in found), key=lambda entry: entry.count("/"))
         raise UploadError(
             f"the bot could start in any of {_listed(entry for _, entry in found)}; "
-            f'name one with --entry, or with entry = "{found[0][1]}" in {MANIFEST}'
+            f'name one with --entry, or with entry = "{topmost}" in {MANIFEST}'
         )
     return found[0]
 
