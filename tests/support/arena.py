@@ -50,9 +50,12 @@ class Server:
                 text=True,
             )
         with self.process.stdout as stdout:
-            line = stdout.readline()
+            line = self.read_greeting(stdout)
         assert "listening on" in line, self.log.read_text()
         self.address = line.split("listening on ")[1].split()[0]
+
+    def read_greeting(self, stdout):
+        return stdout.readline()
 
     def stop(self, how=signal.SIGTERM):
         """Returns its exit status."""
