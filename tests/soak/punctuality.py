@@ -11,6 +11,9 @@ from enum import Enum
 
 from tests.soak.plan import DIARIST
 
+_ROUNDING_S = 0.1
+"""More than a record's times are rounded by, and less than a restart takes."""
+
 
 class Excuse(Enum):
     """Why a loss on time may stand."""
@@ -33,7 +36,7 @@ class Punctuality:
     def turns_of(self, name, game):
         """By ply. A competition's game keeps its id when a crash makes it begin again."""
         turns = self._diaries[name].turns.get(game["id"], ()) if name in self._diaries else ()
-        began = moment(game["start_time"])
+        began = moment(game["start_time"]) - _ROUNDING_S
         return {turn.ply: turn for turn in turns if turn.heard_at >= began}
 
     def excuse_for(self, game):

@@ -1,0 +1,40 @@
+"""The short form of `make soak`, and the proof that it can fail."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.soak import invariants
+from tests.support.hosted import require_sandbox
+
+# A soak gives up by itself when the arena stops playing, and says what it waited for.
+pytestmark = pytest.mark.timeout(900)
+
+
+def short_soak(*flags):
+    require_sandbox()
+    command = [sys.executable, "-m", "tests.soak", "--short", *flags]
+    return subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
+
+
+def test_the_arena_keeps_its_promises_through_faults():
+    done = short_soak()
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(re.findall("(?m)^ok ", done.stdout)) == len(invariants.INVARIANTS)
+
+
+def test_the_soak_fails_without_the_safeguards():
+    done = short_soak("--kills", "1", "--without", "commit", "lag-credit", "counting", "tidying")
+    assert done.returncode == 1, done.stdout + done.stderr
+    for breach in (
+        "which is not stored",
+        "credited 0.0 ms for the arena's lag",
+        "and the log gives",
+        "it holds more at rest: {'/dev/null'",
+    ):
+        assert breach in done.stdout, done.stdout + done.stderr
+    shutil.rmtree(done.stdout.rpartition("the logs are in ")[2].strip())
