@@ -11,7 +11,7 @@ from ninefold_server.arena.registry import Registry
 from ninefold_server.model.game import Kind, Reason, Version
 from ninefold_server.model.ownership import Account, Bot, Role
 from ninefold_server.model.queries import GameFilter
-from ninefold_server.storage import games
+from ninefold_server.storage import browsing, games
 from ninefold_server.storage.database import Database
 from tests.support.records import ADA, BOB, played_game
 
@@ -135,3 +135,16 @@ def test_a_hidden_game_is_shown_only_to_those_who_played_it(log):
     bob, cy = (frozenset([log.registry.bot(name).id]) for name in ("bob", "cy"))
     seen = [log.page(hidden_of=own)[0] for own in (frozenset(), cy, bob, None)]
     assert seen == [[], [], [game], [game]]
+
+
+def test_the_sites_queries_find_a_bots_games(log):
+    records = [
+        played_game(1),
+        played_game(2, versions=(BOB, CY)),
+        played_game(3, versions=(CY, ADA)),
+    ]
+    log.add(*records)
+    ada = GameFilter(bot_id=log.registry.bot("ada").id)
+    found = log.run(browsing.search_games, ada, "", 2**62, 10, log.registry.versions)
+    assert found == ([records[2], records[0]], None)
+    assert log.run(browsing.read_conduct, ada, 10).games == 2

@@ -130,8 +130,9 @@ class Postgres:
     def _connect(self, name: str) -> psycopg.Connection[Any]:
         if self._interrupted.is_set():
             raise psycopg.OperationalError("the arena is stopping")
+        # A plan that was prepared for small tables would be kept as they grow.
         connection = psycopg.connect(
-            self._parameters, application_name=name, client_encoding="UTF8"
+            self._parameters, application_name=name, client_encoding="UTF8", prepare_threshold=None
         )
         with self._connections_lock:
             self._connections.add(connection)
