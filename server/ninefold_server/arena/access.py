@@ -61,6 +61,9 @@ class Access:
             "revoked. `ninefold bot rotate NAME` gives a bot a new one"
         )
 
+    def account_of(self, token: str, address: str) -> Account:
+        return require_account(self.identify(token, address), "sign in")
+
     def admit_call(self, token: str | None, address: str) -> Caller:
         caller = self.identify(token, address)
         if not is_organiser(caller) and not self._calls.take(

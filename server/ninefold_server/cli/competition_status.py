@@ -3,7 +3,7 @@
 from datetime import UTC
 
 from ninefold.v1 import competition_service_pb2 as pb
-from ninefold_server.model.clock import format_duration
+from ninefold_server.model.clock import format_duration, roughly
 from ninefold_server.model.text import printable
 from ninefold_server.wire.messages import KINDS_FROM_WIRE, clock_from_wire
 
@@ -80,7 +80,7 @@ def progress_text(competition: pb.Competition) -> str:
         text = f"{phase}: {games:,} games."
     elif competition.phase not in _ENTERING:
         place = f"stage {competition.stage or 1}, round {competition.round or 1}"
-        left = _roughly(competition.seconds_left)
+        left = roughly(competition.seconds_left)
         text = f"{phase}: {place}; {competition.games_done:,} of {games:,} games; {left} left."
     elif games:
         hours = competition.core_seconds_left / 3600
@@ -88,7 +88,7 @@ def progress_text(competition: pb.Competition) -> str:
         text = (
             f"{phase}. {who}: {games:,} games. If bots use all their time: "
             f"{hours:,.{1 if hours >= 1 else 2}f} core-hours, "
-            f"{_roughly(competition.seconds_left)} on this arena."
+            f"{roughly(competition.seconds_left)} on this arena."
         )
     else:
         text = f"{phase}. With more entrants, games and hours are estimated here."
@@ -118,9 +118,3 @@ def _stage_text(stage: pb.Stage) -> str:
     if stage.format == pb.STAGE_FORMAT_KNOCKOUT:
         parts.append(f"if level, up to {2 * stage.tie_pairs} more, then the better seed")
     return "; ".join(str(part) for part in parts if part)
-
-
-def _roughly(seconds: float) -> str:
-    if seconds < 90:
-        return f"about {max(1, round(seconds))} s"
-    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"

@@ -1,6 +1,5 @@
 """Standings for a terminal, a script and a spreadsheet."""
 
-import csv
 import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +14,7 @@ from ninefold_server.model.game import Kind
 from ninefold_server.model.standing import Standing
 from ninefold_server.model.text import printable
 from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
+from ninefold_server.wire.csv_writing import write_csv
 from ninefold_server.wire.standings import standing_to_json
 
 COLUMNS = (
@@ -22,7 +22,6 @@ COLUMNS = (
     *("provisional", "kind", "pool", "too_close_to_next"),
 )
 FIGURES = ("Elo ", "95%", "Games", "Won", "Drawn", "Lost")
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def standings_table(standings: Sequence[Standing], title: str) -> RenderableType:
@@ -65,18 +64,7 @@ def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> N
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         # A file must hold every name, whatever the locale can show.
         sys.stdout.reconfigure(encoding="utf-8")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_csv_cell(row[column]) for column in columns] for row in rows)
-
-
-def _csv_cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    write_csv(sys.stdout, columns, rows)
 
 
 def _pool_table(rows: Sequence[Standing]) -> Table:

@@ -77,6 +77,12 @@ def format_duration(ms: int) -> str:
     return f"{ms // 1000} s" if ms and ms % 1000 == 0 else f"{ms} ms"
 
 
+def roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"about {max(1, round(seconds))} s"
+    return f"about {round(seconds / 60)} min" if seconds < 5400 else f"about {seconds / 3600:.1f} h"
+
+
 def parse_duration(text: str) -> int:
     """Whole milliseconds from `50ms`, `1.5s`, `2m` or `0`."""
     found = _DURATION.fullmatch(text.strip().lower())

@@ -3,7 +3,10 @@
 from ninefold_server.arena.arena import Arena
 from ninefold_server.arena.settings import Settings
 from ninefold_server.model.address import Address
-from ninefold_server.sandbox.workers import Workers
+from ninefold_server.web.rendering import Renderer
+from ninefold_server.web.sessions import Sessions
+from ninefold_server.web.stages import StageViews
+from ninefold_server.web.walls import Walls
 
 
 class Front:
@@ -14,7 +17,7 @@ class Front:
         self.settings = settings
         self.address = address
         self.grpc_address = grpc_address
-        self._worker = Workers(1, niceness=0)
-
-    def close(self) -> None:
-        self._worker.close()
+        self.renderer = Renderer()
+        self.sessions = Sessions()
+        self.stages = StageViews(arena.competitions.reports)
+        self.walls = Walls(arena.spectators)

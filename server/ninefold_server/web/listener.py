@@ -48,9 +48,8 @@ async def serving(
     application: ASGIApp, listener: socket.socket, **options: Any
 ) -> AsyncIterator[None]:
     """The options are uvicorn's."""
-    # They would log whatever a stranger sends.
-    for name in "uvicorn.error", "python_multipart":
-        logging.getLogger(name).setLevel(logging.ERROR)
+    # It would log whatever a stranger sends.
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
     config = uvicorn.Config(
         application,
         http=Connection,

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 
 from ninefold_server.arena.arena import Arena
 from ninefold_server.arena.settings import Settings, TlsSettings
@@ -37,10 +37,10 @@ async def serving_web(
     tls = _tls(settings)
     with _bind(settings) as listener:
         address = _wanted(settings)._replace(port=listener.getsockname()[1])
-        with closing(Front(arena, settings, address, grpc_address)) as front:
-            async with serving(application(front), listener, **_options(settings, tls)):
-                url = f"{'https' if tls else 'http'}://{address}"
-                yield f"{settings.web.url}, by a proxy to {url}" if settings.web.url else url
+        front = Front(arena, settings, address, grpc_address)
+        async with serving(application(front), listener, **_options(settings, tls)):
+            url = f"{'https' if tls else 'http'}://{address}"
+            yield f"{settings.web.url}, by a proxy to {url}" if settings.web.url else url
 
 
 def _wanted(settings: Settings) -> Address:

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import BinaryIO, TypeAlias
 
@@ -37,6 +38,17 @@ _NOT_TEXT = {
 }
 _HIGH_LETTERS = re.compile(rb"[\xc0-\xff]{2}")
 _MIXED_LETTERS = re.compile(rb"[A-Za-z][\xc0-\xff]|[\xc0-\xff][A-Za-z]")
+
+
+@dataclass(frozen=True)
+class SentFile:
+    """A file that came over the network. It stands wherever a path does."""
+
+    name: str
+    data: bytes
+
+    def __fspath__(self) -> str:
+        return self.name
 
 
 def file_name(path: FilePath) -> str:
@@ -76,6 +88,9 @@ def split_lines(path: FilePath, blocks: Iterator[str]) -> Iterator[str]:
 
 def read_blocks(path: FilePath) -> Iterator[str]:
     """The text in pieces of a bounded size. Raises InputError if it is not a readable text file."""
+    if isinstance(path, SentFile):
+        yield from _decode(path, io.BytesIO(path.data))
+        return
     try:
         with nullcontext(sys.stdin.buffer) if fspath(path) == "-" else open(path, "rb") as file:
             yield from _decode(path, file)

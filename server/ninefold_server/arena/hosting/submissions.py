@@ -49,9 +49,13 @@ class Submissions:
         in_order = sorted(pending, key=lambda each: each.chosen_at)
         return [(each, self._queue.is_building(each)) for each in in_order]
 
-    def require_hosting(self) -> None:
-        """Raises StateError with the reason if this arena hosts no bots."""
-        self._site.require_open()
+    def why_no_hosting(self) -> str:
+        """Empty if this arena hosts bots."""
+        try:
+            self._site.require_open()
+        except StateError as refusal:
+            return str(refusal)
+        return ""
 
     def is_playing(self, submission: Submission) -> bool:
         resident = self._residents.playing(submission.version.bot)

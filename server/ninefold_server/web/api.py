@@ -1,0 +1,115 @@
+"""Public data as read-only JSON. A list that goes on has a Link header to its next page."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.responses import JSONResponse, Response
+
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.model.game import Kind, Version
+from ninefold_server.model.queries import Page, PageRequest
+from ninefold_server.web import documents
+from ninefold_server.web.pages.games import search_of
+from ninefold_server.web.routing import Endpoint, Handler, Sort
+from ninefold_server.web.visit import Visit
+from ninefold_server.wire.records import record_to_json
+from ninefold_server.wire.standings import head_to_head_to_json, point_to_json, standing_to_json
+
+_Item = TypeVar("_Item")
+_ITEMS_A_SLICE = 20
+
+
+async def _ladders(visit: Visit) -> Response:
+    arena = visit.arena
+    return JSONResponse([documents.ladder_to_json(arena, each) for each in arena.ladders])
+
+
+async def _standings(visit: Visit) -> Response:
+    standings = await visit.arena.ladders.named(visit.part("name")).standings()
+    return await _listed(visit, _paging(visit).of(standings), standing_to_json)
+
+
+async def _bots(visit: Visit) -> Response:
+    return await _listed(visit, visit.arena.bots.page(None, _paging(visit)), documents.bot_to_json)
+
+
+async def _history(visit: Visit) -> Response:
+    points = await visit.arena.ladders.histories.of(*_rated_version(visit))
+    return JSONResponse([point_to_json(point) for point in points])
+
+
+async def _versus(visit: Visit) -> Response:
+    ladder, version = _rated_version(visit)
+    page = _paging(visit).of(await ladder.head_to_head(version))
+    return await _listed(visit, page, head_to_head_to_json)
+
+
+async def _games(visit: Visit) -> Response:
+    page = await visit.arena.archive.search(None, search_of(visit), _paging(visit))
+    return await _listed(visit, page, record_to_json)
+
+
+async def _game(visit: Visit) -> Response:
+    return JSONResponse(record_to_json(await visit.arena.log.game(None, visit.part("id"))))
+
+
+async def _competitions(visit: Visit) -> Response:
+    page = visit.arena.competitions.reports.summaries(None, _paging(visit))
+    return await _listed(visit, page, documents.competition_to_json)
+
+
+async def _competition(visit: Visit) -> Response:
+    summary = visit.arena.competitions.reports.summary(None, visit.part("name"))
+    return JSONResponse(documents.competition_to_json(summary))
+
+
+async def _placings(visit: Visit) -> Response:
+    reports = visit.arena.competitions.reports
+    lines = reports.placings(None, visit.part("name"), visit.number("stage"))
+    return await _listed(visit, _paging(visit).of(lines), documents.placing_to_json)
+
+
+async def _pairings(visit: Visit) -> Response:
+    reports = visit.arena.competitions.reports
+    page = reports.pairings(None, visit.part("name"), visit.number("stage"), _paging(visit))
+    return await _listed(visit, page, documents.pairing_to_json)
+
+
+def _paging(visit: Visit) -> PageRequest:
+    return visit.paging(visit.number("page_size"))
+
+
+def _rated_version(visit: Visit) -> tuple[Ladder, Version]:
+    kind = visit.choice("kind", Kind) or Kind.LOCAL
+    wanted = Version(visit.part("name"), visit.field("version"), kind)
+    return visit.arena.ladders.rated_version(visit.field("ladder"), wanted)
+
+
+async def _listed(visit: Visit, page: Page[_Item], to_json: Callable[[_Item], object]) -> Response:
+    items = []
+    for number, item in enumerate(page.items, 1):
+        items.append(json.dumps(to_json(item), separators=(",", ":")))
+        if number % _ITEMS_A_SLICE == 0:
+            # Moves are served in between.
+            await asyncio.sleep(0)
+    link = visit.link_to_page(page.next_token)
+    headers = {"link": f'<{link}>; rel="next"'} if link else None
+    return Response(f"[{','.join(items)}]", headers=headers, media_type="application/json")
+
+
+_HANDLERS: dict[str, Handler] = {
+    "/api/ladders": _ladders,
+    "/api/ladders/{name}/standings": _standings,
+    "/api/bots": _bots,
+    "/api/bots/{name}/history": _history,
+    "/api/bots/{name}/versus": _versus,
+    "/api/games": _games,
+    "/api/games/{id}": _game,
+    "/api/competitions": _competitions,
+    "/api/competitions/{name}": _competition,
+    "/api/competitions/{name}/standings": _placings,
+    "/api/competitions/{name}/pairings": _pairings,
+}
+ENDPOINTS = [Endpoint(path, handler, Sort.JSON) for path, handler in _HANDLERS.items()]

@@ -1,0 +1,89 @@
+"""The bots, and all that is public of each."""
+
+from collections import Counter, defaultdict
+
+from starlette.responses import Response
+
+from ninefold_server.arena.access import owns
+from ninefold_server.arena.archive import CONDUCT_GAMES, Search
+from ninefold_server.arena.ladder import Ladder
+from ninefold_server.model.game import Version
+from ninefold_server.model.standing import Standing
+from ninefold_server.web.documents import bot_to_json
+from ninefold_server.web.pages.games import game_list, search_of
+from ninefold_server.web.routing import Endpoint
+from ninefold_server.web.visit import Visit
+
+_BOTS_A_PAGE = 100
+_VERSIONS_SHOWN = 50
+_OPPONENTS_SHOWN = 50
+
+_Ratings = dict[Version, list[tuple[Ladder, Standing]]]
+
+
+async def _bots(visit: Visit) -> Response:
+    page = visit.arena.bots.page(visit.caller, visit.paging(_BOTS_A_PAGE))
+    return await visit.page("bots", page=page, bots=[bot_to_json(each) for each in page.items])
+
+
+async def _bot(visit: Visit) -> Response:
+    arena = visit.arena
+    summary = arena.bots.summary(visit.caller, visit.part("name"))
+    name = summary.bot.name
+    search, versions = search_of(visit, name), arena.archive.versions_of(name)
+    ratings = await _ratings_of(visit, versions)
+    ladder, standing = _featured(visit, search, versions, ratings)
+    opponents = []
+    if ladder and standing:
+        opponents = await ladder.head_to_head(standing.version, recent=True)
+    most_met = set(sorted(opponents, key=lambda row: -row.games)[:_OPPONENTS_SHOWN])
+    return await visit.page(
+        "bot",
+        bot=bot_to_json(summary),
+        is_own=summary.bot.account_id is not None and owns(visit.caller, summary.bot),
+        versions=versions[:_VERSIONS_SHOWN],
+        version_count=len(versions),
+        ratings=ratings,
+        ladder=ladder,
+        standing=standing,
+        opponents=[row for row in opponents if row in most_met],
+        opponent_count=len(opponents),
+        conduct=await arena.archive.conduct(
+            Search(bot=name, ladder=search.ladder, version=search.version)
+        ),
+        conduct_games=CONDUCT_GAMES,
+        **await game_list(visit, search),
+    )
+
+
+async def _ratings_of(visit: Visit, versions: list[Version]) -> _Ratings:
+    own = set(versions)
+    ratings: _Ratings = defaultdict(list)
+    for ladder in visit.arena.ladders:
+        if any(map(ladder.rated_games_of, versions)):
+            for standing in await ladder.recent_standings():
+                if standing.version in own:
+                    ratings[standing.version].append((ladder, standing))
+    return dict(ratings)
+
+
+def _featured(
+    visit: Visit, search: Search, versions: list[Version], ratings: _Ratings
+) -> tuple[Ladder, Standing] | tuple[None, None]:
+    """As asked; or else the newest rated version, where the bot has played most."""
+    rated = [
+        pair
+        for version in versions
+        if search.version in (None, version)
+        for pair in ratings.get(version, ())
+    ]
+    games: Counter[Ladder] = Counter()
+    for ladder, standing in rated:
+        games[ladder] += standing.games
+    wanted = max(games, key=games.__getitem__, default=None)
+    if search.ladder:
+        wanted = visit.arena.ladders.named(search.ladder)
+    return next((pair for pair in rated if pair[0] is wanted), (None, None))
+
+
+ENDPOINTS = [Endpoint("/bots", _bots), Endpoint("/bots/{name}", _bot)]

@@ -1,0 +1,102 @@
+"""Competitions as entrants and audiences see them."""
+
+import time
+from typing import Any
+
+from starlette.responses import Response
+
+from ninefold_server.arena.archive import Search
+from ninefold_server.arena.competitions.reports import Summary
+from ninefold_server.model.competition import Action, Phase
+from ninefold_server.model.queries import LARGEST_PAGE_SIZE, PageRequest
+from ninefold_server.pairing.formats.ranking import TIE_BREAKS
+from ninefold_server.web.documents import placing_to_json
+from ninefold_server.web.pages.games import latest_tiles
+from ninefold_server.web.phrases import url
+from ninefold_server.web.routing import Endpoint, Sort
+from ninefold_server.web.visit import Visit, attachment, csv_text
+
+_ROWS = 100
+_EVERYTHING = PageRequest(LARGEST_PAGE_SIZE)
+_CSV_COLUMNS = (
+    *("rank", "entrant", "bot", "version", "status", "stage"),
+    *("points", "wins", "draws", "losses", "mark"),
+)
+
+
+def newest_competitions(visit: Visit) -> list[Summary]:
+    """Those that are not finished come first."""
+    summaries = visit.arena.competitions.reports.summaries(visit.caller, _EVERYTHING).items
+    return sorted(reversed(summaries), key=lambda each: each.phase is Phase.FINISHED)
+
+
+async def _competitions(visit: Visit) -> Response:
+    return await visit.page("competitions", page=visit.paging(_ROWS).of(newest_competitions(visit)))
+
+
+async def _competition(visit: Visit) -> Response:
+    reports, shown = visit.arena.competitions.reports, await _as_it_stands(visit)
+    name = shown["summary"].terms.name
+    events = reports.events(visit.caller, name, _EVERYTHING).items
+    own_entries = reports.own_entries(visit.caller) if visit.caller else []
+    return await visit.page(
+        "competition",
+        page=visit.paging(_ROWS).of(shown["placings"]),
+        events=[line for line in events if line.event.action is not Action.DRAW],
+        own_entry=next((entry for entry in own_entries if entry[0] == name), None),
+        own_bots=visit.arena.bots.own(visit.caller) if visit.caller else [],
+        tie_breaks=TIE_BREAKS,
+        **shown,
+    )
+
+
+async def _projector(visit: Visit) -> Response:
+    return await visit.page("projector", **await _as_it_stands(visit))
+
+
+async def _as_it_stands(visit: Visit) -> dict[str, Any]:
+    reports, caller = visit.arena.competitions.reports, visit.caller
+    summary = reports.summary(caller, visit.part("name"))
+    name, stage = summary.terms.name, visit.number("stage") or summary.stage
+    has_results = bool(summary.stage) and (visit.is_organiser or not summary.terms.hidden)
+    placings = reports.placings(caller, name, stage) if has_results else []
+    return {
+        "summary": summary,
+        "stage": stage,
+        "placings": placings,
+        "places": {line.participant.name: number for number, line in enumerate(placings, 1)},
+        "view": await visit.front.stages.of(caller, name, stage) if placings else None,
+        "tiles": await latest_tiles(visit, Search(competition=name)),
+        "seconds_to_deadline": (summary.terms.deadline or 0) - time.time(),
+    }
+
+
+async def _standings_file(visit: Visit) -> Response:
+    name = visit.part("name")
+    lines = visit.arena.competitions.reports.placings(visit.caller, name, visit.number("stage"))
+    text = csv_text(_CSV_COLUMNS, map(placing_to_json, lines))
+    return Response(text, 200, attachment(f"{name}.csv"), "text/csv")
+
+
+async def _join(visit: Visit) -> Response:
+    rosters = visit.arena.competitions.rosters
+    new = await rosters.join(visit.part("name"), visit.field("name"), "")
+    visit.sign_in(visit.arena.access.account_of(new.token, visit.address), new.token)
+    return await visit.page("token", name=new.name, token=new.token, is_bot=False)
+
+
+async def _enter(visit: Visit) -> Response:
+    rosters = visit.arena.competitions.rosters
+    entered = await rosters.enter(visit.caller, visit.part("name"), visit.field("bot"))
+    return visit.go_to(url("competitions", entered.name))
+
+
+ENDPOINTS = [
+    Endpoint("/competitions", _competitions),
+    Endpoint("/competitions/{name}", _competition),
+    # An organiser's browser must not put hidden results before the room.
+    Endpoint("/competitions/{name}/projector", _projector, Sort.PUBLIC_PAGE),
+    Endpoint("/competitions/{name}/standings.csv", _standings_file),
+    Endpoint("/competitions/{name}/join", _join, Sort.FORM),
+    Endpoint("/competitions/{name}/enter", _enter, Sort.FORM),
+]

@@ -1,0 +1,120 @@
+"""The organiser's pages: competitions, accounts, rulings and the queue."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from ninefold_server.arena.access import require_organiser
+from ninefold_server.arena.competitions.rosters import NewEntrant
+from ninefold_server.model.competition import ROSTER_LIMIT, Action
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.ownership import Role
+from ninefold_server.web.pages.competitions import newest_competitions
+from ninefold_server.web.phrases import url
+from ninefold_server.web.routing import Endpoint, Sort
+from ninefold_server.web.visit import Visit, csv_text
+from ninefold_server.wire.roster import read_roster
+from ninefold_server.wire.text_files import SentFile
+
+_ROWS = 100
+# A roster that is saved as UTF-16 is twice as long as what is kept of it.
+_ROSTER_FILE_LIMIT = 2 * ROSTER_LIMIT
+
+
+async def _desk(visit: Visit) -> Response:
+    arena = visit.arena
+    builds = arena.submissions.queue(visit.caller)
+    return await visit.page(
+        "organise",
+        builds=builds[:_ROWS],
+        build_count=len(builds),
+        running=Counter(game.setup.purpose for game in arena.floor.games.values()),
+        trouble=arena.floor.recorder.trouble,
+        no_hosting=arena.submissions.why_no_hosting(),
+        competitions=newest_competitions(visit)[:_ROWS],
+    )
+
+
+async def _competition(visit: Visit) -> Response:
+    require_organiser(visit.caller, "run a competition")
+    reports, name = visit.arena.competitions.reports, visit.part("name")
+    return await visit.page(
+        "organise_competition",
+        summary=reports.summary(visit.caller, name),
+        page=reports.entrants(visit.caller, name, visit.paging(_ROWS)),
+    )
+
+
+async def _create(visit: Visit) -> Response:
+    organising = visit.arena.competitions.organising
+    created = await organising.create(visit.caller, visit.form.get("terms", ""), "")
+    return visit.go_to(url("organise", "competitions", created.name))
+
+
+async def _update(visit: Visit) -> Response:
+    organising = visit.arena.competitions.organising
+    updated = await organising.update(visit.caller, visit.form.get("terms", ""))
+    return visit.go_to(url("organise", "competitions", updated.name))
+
+
+async def _direct(visit: Visit) -> Response:
+    directed = await visit.arena.competitions.organising.direct(
+        visit.caller,
+        visit.part("name"),
+        visit.choice("do", Action),
+        entrant=visit.field("entrant"),
+        game_id=visit.field("game"),
+        explanation=visit.field("reason"),
+    )
+    return visit.go_to(url("organise", "competitions", directed.name))
+
+
+async def _roster(visit: Visit) -> Response:
+    require_organiser(visit.caller, "add to a roster")
+    name = visit.part("name")
+    file = SentFile(visit.field("file")[:200] or "the file", await visit.body(_ROSTER_FILE_LIMIT))
+    rows = await asyncio.to_thread(read_roster, file)
+    added = await visit.arena.competitions.rosters.add(visit.caller, name, rows, "")
+    return await _invitations(visit, added, url("organise", "competitions", name))
+
+
+async def _invite(visit: Visit) -> Response:
+    accounts, name = visit.arena.accounts, visit.field("name")
+    if not name:
+        raise InputError("give the account's name")
+    if visit.field("do") == "rotate":
+        require_organiser(visit.caller, "replace another account's token")
+        token = await accounts.rotate_token(visit.caller, name)
+    else:
+        account, token = await accounts.create(visit.caller, name, Role.ENTRANT, "")
+        name = account.name
+    return await _invitations(visit, [NewEntrant(name, token)], "/organise")
+
+
+async def _invitations(visit: Visit, people: Sequence[NewEntrant], back: str) -> Response:
+    rows = [
+        {"name": name, "token": token, "link": token and f"{visit.origin}/sign-in#{token}"}
+        for name, token in people
+    ]
+    file = f"data:text/csv;charset=utf-8,{quote(csv_text(['name', 'token', 'link'], rows))}"
+    return await visit.page("invitations", rows=rows, file=file, back=back)
+
+
+async def _void(visit: Visit) -> Response:
+    record = await visit.arena.log.void(visit.caller, visit.part("id"), visit.field("reason"))
+    return visit.go_to(url("games", record.setup.id))
+
+
+ENDPOINTS = [
+    Endpoint("/organise", _desk),
+    Endpoint("/organise/accounts", _invite, Sort.FORM),
+    Endpoint("/organise/competitions", _create, Sort.FORM),
+    Endpoint("/organise/competitions/{name}", _competition),
+    Endpoint("/organise/competitions/{name}", _direct, Sort.FORM),
+    Endpoint("/organise/competitions/{name}/roster", _roster, Sort.FILE),
+    Endpoint("/organise/games/{id}/void", _void, Sort.FORM),
+    Endpoint("/organise/terms", _update, Sort.FORM),
+]

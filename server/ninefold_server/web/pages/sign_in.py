@@ -1,0 +1,29 @@
+"""Signing in and out. An invitation link has its token after the #, which no server is sent."""
+
+from starlette.responses import Response
+
+from ninefold_server.web.routing import Endpoint, Sort
+from ninefold_server.web.visit import Visit
+
+
+async def _ask(visit: Visit) -> Response:
+    return await visit.page("sign_in")
+
+
+async def _sign_in(visit: Visit) -> Response:
+    # A whole invitation link may be pasted too.
+    token = visit.form.get("token", "").strip().rpartition("#")[2]
+    visit.sign_in(visit.arena.access.account_of(token, visit.address), token)
+    return visit.go_to("/organise" if visit.is_organiser else "/account")
+
+
+async def _sign_out(visit: Visit) -> Response:
+    visit.sign_out()
+    return visit.go_to("/")
+
+
+ENDPOINTS = [
+    Endpoint("/sign-in", _ask),
+    Endpoint("/sign-in", _sign_in, Sort.FORM),
+    Endpoint("/sign-out", _sign_out, Sort.FORM),
+]

@@ -1,0 +1,59 @@
+"""Uploading a bot, and following its build."""
+
+from contextlib import aclosing
+
+from starlette.responses import Response, StreamingResponse
+
+from ninefold_server.arena.hosting.intake import Upload
+from ninefold_server.model.errors import InputError
+from ninefold_server.model.submission import Submission
+from ninefold_server.web.phrases import url
+from ninefold_server.web.routing import Endpoint, Sort
+from ninefold_server.web.visit import Visit, attachment
+
+
+async def _upload(visit: Visit) -> Response:
+    size = visit.request.headers.get("content-length", "")
+    if not size.isdigit():
+        raise InputError("an upload must state its length")
+    rules = visit.field("rules")
+    upload = Upload(
+        visit.field("bot"),
+        visit.field("file"),
+        (rules,) if rules else (),
+        *map(visit.field, ("language", "dialect", "entry")),
+    )
+    pieces = visit.request.stream()
+    submission = await visit.arena.uploads.submit(visit.caller, upload, int(size), pieces)
+    return visit.go_to(url("submissions", submission.id))
+
+
+async def _submission(visit: Visit) -> Response:
+    log, submission = await _log_so_far(visit)
+    is_playing = visit.arena.submissions.is_playing(submission)
+    return await visit.page("submission", submission=submission, log=log, is_playing=is_playing)
+
+
+async def _source(visit: Visit) -> Response:
+    _, submission = await _log_so_far(visit)
+    name = f"{submission.version.bot}-{submission.version.label}.zip"
+    pieces = visit.arena.submissions.source(visit.caller, submission.id)
+    return StreamingResponse(pieces, 200, attachment(name), "application/zip")
+
+
+async def _use(visit: Visit) -> Response:
+    submission = await visit.arena.submissions.use(visit.caller, visit.part("id"))
+    return visit.go_to(url("account", "bots", submission.version.bot))
+
+
+async def _log_so_far(visit: Visit) -> tuple[str, Submission]:
+    async with aclosing(visit.arena.submissions.follow(visit.caller, visit.part("id"))) as log:
+        return await anext(log)
+
+
+ENDPOINTS = [
+    Endpoint("/submissions", _upload, Sort.FILE),
+    Endpoint("/submissions/{id}", _submission),
+    Endpoint("/submissions/{id}/source", _source),
+    Endpoint("/submissions/{id}/use", _use, Sort.FORM),
+]

@@ -1,0 +1,61 @@
+"""How the pages write names, numbers, times and addresses."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from urllib.parse import quote, urlencode
+
+from markupsafe import Markup, escape
+
+from ninefold_server.model.clock import format_duration, roughly
+from ninefold_server.model.game import PERSON, Version
+from ninefold_server.model.text import printable
+from ninefold_server.wire.records import iso_time
+
+
+def url(*path: object, **query: object) -> str:
+    """Empty values are left out of the query."""
+    wanted = urlencode({name: value for name, value in query.items() if value})
+    return "/" + "/".join(quote(str(part), safe=":") for part in path) + (wanted and f"?{wanted}")
+
+
+def player_name(version: Version) -> str:
+    return "a guest" if version == PERSON else version.bot
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _moment(seconds: float) -> Markup:
+    """A script rewrites it in the reader's time zone."""
+    shown = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+    return Markup('<time datetime="{}">{}</time>').format(iso_time(seconds), shown)
+
+
+def _message(text: str) -> Markup:
+    """The arena's messages put commands between backticks."""
+    parts = enumerate(printable(text, lines=True).split("`"))
+    return Markup().join(
+        Markup("<code>{}</code>").format(p) if n % 2 else escape(p) for n, p in parts
+    )
+
+
+def _points(value: float) -> str:
+    whole = int(value)
+    if value - whole == 0.5:
+        return f"{whole or ''}½"
+    return str(whole) if value == whole else f"{value:.2f}"
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    "counted": _counted,
+    "duration": format_duration,
+    "grouped": lambda number: f"{round(number):,}",
+    "message": _message,
+    "moment": _moment,
+    "player_name": player_name,
+    "points": _points,
+    "roughly": roughly,
+    "text": lambda text: printable(text, lines=True),
+    "words": lambda name: str(name).replace("_", " ").replace("-", " "),
+}

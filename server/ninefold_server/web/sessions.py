@@ -1,0 +1,33 @@
+"""Who is signed in. A cookie holds a session's id, never a token; a restart signs everyone out."""
+
+import secrets
+import time
+from collections import defaultdict, deque
+
+LIFETIME_S = 7 * 24 * 3600
+SESSIONS_PER_ACCOUNT = 20
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._by_id: dict[str, tuple[str, float]] = {}
+        self._of_account: defaultdict[int, deque[str]] = defaultdict(deque)
+
+    def begin(self, account_id: int, token: str) -> str:
+        own = self._of_account[account_id]
+        own.append(session := new_secret())
+        if len(own) > SESSIONS_PER_ACCOUNT:
+            self.end(own.popleft())
+        self._by_id[session] = token, time.monotonic() + LIFETIME_S
+        return session
+
+    def token_of(self, session: str) -> str | None:
+        token, expiry = self._by_id.get(session, (None, 0.0))
+        return token if time.monotonic() < expiry else None
+
+    def end(self, session: str) -> None:
+        self._by_id.pop(session, None)

@@ -1,0 +1,82 @@
+"""A competition's stage, laid out as a crosstable or a bracket."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ninefold_server.arena.access import Caller
+from ninefold_server.arena.competitions.reports import PairingLine, Reports
+from ninefold_server.model.queries import LARGEST_PAGE_SIZE, PageRequest
+from ninefold_server.pairing.formats.knockout import knockout_rounds
+
+_KEPT_FOR_COSTS = 20
+"""A view is kept for this many times as long as it took to make."""
+_VIEWS_KEPT = 16
+
+
+class Meeting(NamedTuple):
+    """A pairing, from one side."""
+
+    opponent: str
+    """Empty for a bye."""
+    points: float
+    against: float
+    game_ids: list[str]
+
+
+@dataclass
+class StageView:
+    rounds: list[list[PairingLine]] = field(default_factory=list)
+    by_round: dict[str, dict[int, Meeting]] = field(default_factory=lambda: defaultdict(dict))
+    by_opponent: dict[str, dict[str, Meeting]] = field(default_factory=lambda: defaultdict(dict))
+
+    def add(self, line: PairingLine) -> None:
+        round_, (own, other) = line.pairing.round, line.points
+        self.rounds += [[] for _ in range(len(self.rounds), round_ + 1)]
+        self.rounds[round_].append(line)
+        for name, meeting in (
+            (line.entrant, Meeting(line.opponent, own, other, line.game_ids)),
+            (line.opponent, Meeting(line.entrant, other, own, line.game_ids)),
+        ):
+            self.by_round[name][round_] = self.by_opponent[name][meeting.opponent] = meeting
+
+    def bracket(self) -> list[list[PairingLine | None]]:
+        """Every round of a knockout, with None for the pairings that are not drawn yet."""
+        places = 2 * len(self.rounds[0]) if self.rounds else 1
+        drawn: list[list[PairingLine | None]] = [list(lines) for lines in self.rounds]
+        later = range(len(drawn), knockout_rounds(places))
+        return drawn + [[None] * (places >> round_ + 1) for round_ in later]
+
+
+class StageViews:
+    def __init__(self, reports: Reports) -> None:
+        self._reports = reports
+        self._kept: dict[tuple[str, int], tuple[float, StageView]] = {}
+        self._turn = asyncio.Lock()
+
+    async def of(self, caller: Caller, name: str, stage: int) -> StageView:
+        # Whoever may not see it is refused here, kept or not.
+        self._reports.placings(caller, name, stage)
+        async with self._turn:
+            expiry, view = self._kept.pop((name, stage), (0.0, StageView()))
+            if time.monotonic() >= expiry:
+                began = time.thread_time()
+                view = await self._read(caller, name, stage)
+                expiry = time.monotonic() + _KEPT_FOR_COSTS * (time.thread_time() - began)
+            self._kept[name, stage] = expiry, view
+            if len(self._kept) > _VIEWS_KEPT:
+                del self._kept[next(iter(self._kept))]
+        return view
+
+    async def _read(self, caller: Caller, name: str, stage: int) -> StageView:
+        view, token = StageView(), ""
+        while True:
+            request = PageRequest(LARGEST_PAGE_SIZE, token)
+            page = self._reports.pairings(caller, name, stage, request)
+            for line in page.items:
+                view.add(line)
+            if not (token := page.next_token):
+                return view
+            await asyncio.sleep(0)

@@ -1,0 +1,51 @@
+// Forms are sent from here, so that a refusal shows beside what was typed.
+import { html } from "./dom.js";
+import { post } from "./server.js";
+
+/** A file goes as the body, with the other fields in the query. */
+function request(form, submitter) {
+  const fields = new FormData(form, submitter);
+  const address = form.getAttribute("action");
+  const input = form.querySelector("input[type=file]");
+  if (!input) return [address, new URLSearchParams(fields)];
+  const [file] = input.files;
+  const limit = Number(input.dataset.limitMb);
+  if (file.size > limit * 2 ** 20) throw new Error(`the file is over the limit of ${limit} MB`);
+  fields.set(input.name, file.name);
+  fields.delete("csrf");
+  return [`${address}?${new URLSearchParams(fields)}`, file];
+}
+
+export async function sendForm(event, showPage) {
+  const { target: form, submitter } = event;
+  if (form.method !== "post") return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy")) return;
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
+  form.querySelector(".refusal")?.remove();
+  form.setAttribute("aria-busy", "true");
+  try {
+    const { address, page } = await post(...request(form, submitter));
+    if (address) location.assign(address);
+    if (page) {
+      showPage(page);
+      scrollTo(0, 0);
+    }
+  } catch (refusal) {
+    form.append(html("p", { class: "refusal", role: "alert" }, refusal.message));
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+}
+
+/** The person confirms, or a link from anyone could sign them in as someone else. */
+export function takeInvitation(input, signal) {
+  const take = () => {
+    if (location.hash.length < 2) return;
+    input.value = location.hash.slice(1);
+    history.replaceState(null, "", location.pathname);
+    input.form.querySelector("button").focus();
+  };
+  window.addEventListener("hashchange", take, { signal });
+  take();
+}

@@ -1,0 +1,152 @@
+// A game's page: stepping through it, and following it while it runs.
+import { drawBoard, newBoard } from "./board.js";
+import { drawTimeChart, duration } from "./charts.js";
+import { html, mark } from "./dom.js";
+import { Seat } from "./seat.js";
+import { listen } from "./server.js";
+
+const AUTOPLAY_MS = 600;
+const PAUSE_PATH = "M5 4h3.5v12H5zM11.5 4H15v12h-3.5z";
+const KEYS = { ArrowLeft: "back", ArrowRight: "forward", Home: "first", End: "last", " ": "auto" };
+
+function linkedMove() {
+  const found = /^#move-(\d+)$/.exec(location.hash);
+  return found && Number(found[1]);
+}
+
+class GamePage {
+  constructor(root) {
+    this.root = root;
+    this.game = JSON.parse(root.dataset.game);
+    this.address = root.dataset.running;
+    this.ownSeat = root.dataset.seat ? Number(root.dataset.seat) : null;
+    this.board = newBoard("The board");
+    this.find("[data-board]").append(this.board);
+    this.status = this.find("[data-status]");
+    this.slider = this.find("input[type=range]");
+    this.list = this.find("[data-moves]");
+    this.autoButton = this.find("[data-go=auto]");
+    this.playPath = this.autoButton.querySelector("path").getAttribute("d");
+    if (this.ownSeat !== null) this.seat = new Seat(this.board, this.address, (text) => this.say(text));
+    const chart = this.find("[data-time-chart]");
+    if (chart) this.markChart = drawTimeChart(chart, this.game.charged, (ply) => this.choose(ply));
+    this.listMoves();
+    this.show(linkedMove() ?? this.length);
+  }
+
+  get length() {
+    return this.game.moves.length;
+  }
+
+  find(selector) {
+    return this.root.querySelector(selector);
+  }
+
+  say(text) {
+    this.status.textContent = text;
+  }
+
+  listMoves() {
+    for (let ply = this.list.children.length; ply < this.length; ply++) {
+      const comment = this.game.comments?.[ply];
+      const parts = [html("small", {}, String(ply + 1)), mark(ply % 2), this.game.moves[ply].join(", ")];
+      // The arrow keys step through them, so they need no tab stops.
+      const link = html("a", { href: `#move-${ply + 1}`, tabindex: -1 }, parts, comment && html("q", {}, comment));
+      this.list.append(html("li", {}, link));
+    }
+    this.slider.max = this.length;
+  }
+
+  describe(ply) {
+    if (!ply) return "The empty board.";
+    const { moves, opening, charged, credited, cpu, comments } = this.game;
+    const at = ply - 1;
+    const facts = [`Move ${ply} of ${this.length}: ${"XO"[at % 2]} at ${moves[at].join(", ")}`];
+    if (at < opening) facts.push("from the opening");
+    else if (charged) facts.push(`${duration(charged[at])} charged`);
+    if (credited?.[at]) facts.push(`${duration(credited[at])} credited`);
+    if (at >= opening && cpu?.[at] >= 0) facts.push(`${duration(cpu[at])} of CPU`);
+    if (comments?.[at]) facts.push(`“${comments[at]}”`);
+    return facts.join(" · ");
+  }
+
+  show(wanted) {
+    const ply = Math.min(Math.max(wanted, 0), this.length);
+    const isLatest = ply === this.length;
+    const { size, moves, boards, line } = this.game;
+    const position = { size, moves: moves.slice(0, ply), boards: boards[ply], line: isLatest ? line : [] };
+    const layout = drawBoard(this.board, position, { numbered: true });
+    const isOwnTurn = this.length % 2 === this.ownSeat;
+    this.ply = ply;
+    this.seat?.offer(layout, isLatest && isOwnTurn ? ply : null);
+    this.slider.value = ply;
+    this.markChart?.(ply);
+    this.say(this.describe(ply));
+    this.find("[data-move-link]")?.setAttribute("href", `#move-${ply}`);
+    this.find("[data-turn]")?.replaceChildren(isOwnTurn ? "Your move" : `${"XO"[this.length % 2]} is thinking`);
+    for (const side of this.root.querySelectorAll("[data-side]")) {
+      const isToMove = Number(side.dataset.side) === ply % 2 && Boolean(this.address || !isLatest);
+      side.classList.toggle("to-move", isToMove);
+    }
+    this.list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const item = this.list.children[ply - 1];
+    item?.firstChild.setAttribute("aria-current", "step");
+    this.list.scrollTop = item ? item.offsetTop - this.list.clientHeight / 2 : 0;
+  }
+
+  /** A person's own step: it stops autoplay, and the address follows it. */
+  choose(ply) {
+    this.setAutoplay(false);
+    this.show(ply);
+    const isFollowing = this.address && this.ply === this.length;
+    history.replaceState(null, "", isFollowing ? location.pathname : `#move-${this.ply}`);
+  }
+
+  setAutoplay(isOn) {
+    clearInterval(this.timer);
+    const step = () => (this.ply < this.length ? this.show(this.ply + 1) : this.setAutoplay(false));
+    if (isOn && this.ply === this.length) this.show(0);
+    this.timer = isOn ? setInterval(step, AUTOPLAY_MS) : null;
+    this.autoButton.setAttribute("aria-pressed", isOn);
+    this.autoButton.querySelector("path").setAttribute("d", isOn ? PAUSE_PATH : this.playPath);
+  }
+
+  go(action) {
+    if (action === "auto") this.setAutoplay(!this.timer);
+    else this.choose({ first: 0, back: this.ply - 1, forward: this.ply + 1, last: this.length }[action]);
+  }
+
+  /** After a new connection, the server starts again from the first move. */
+  receive({ from, moves, boards }) {
+    if (!moves || from + moves.length <= this.length) return;
+    const isFollowing = this.ply === this.length;
+    this.game.moves.splice(from, moves.length, ...moves);
+    this.game.boards.splice(from, boards.length, ...boards);
+    this.listMoves();
+    this.show(isFollowing ? this.length : this.ply);
+  }
+}
+
+export function startGame(root, signal, reload) {
+  const page = new GamePage(root);
+  const onKey = (event) => {
+    const isTaken = event.target.closest(event.key === " " ? "input, button, summary" : "input");
+    const isPlain = !(event.altKey || event.ctrlKey || event.metaKey || event.defaultPrevented);
+    if (KEYS[event.key] && isPlain && !isTaken) {
+      event.preventDefault();
+      page.go(KEYS[event.key]);
+    }
+  };
+  for (const button of root.querySelectorAll("[data-go]")) {
+    button.addEventListener("click", () => page.go(button.dataset.go));
+  }
+  page.slider.addEventListener("input", () => page.choose(Number(page.slider.value)));
+  document.addEventListener("keydown", onKey, { signal });
+  window.addEventListener("hashchange", () => page.choose(linkedMove() ?? page.length), { signal });
+  signal.addEventListener("abort", () => page.setAutoplay(false));
+  if (page.address) {
+    const onEvent = (event) => (event.finished ? reload() : page.receive(event));
+    const onRefused = () => page.say("It cannot be followed just now: the arena is full, or restarted and left it void.");
+    listen(`${page.address}/live`, onEvent, onRefused, signal);
+  }
+}

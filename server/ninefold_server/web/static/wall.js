@@ -1,0 +1,73 @@
+// Running games, with the latest finished ones in the places that are left.
+import { stillBoard } from "./board.js";
+import { html, mark } from "./dom.js";
+import { fetchPage, listen } from "./server.js";
+
+const TILES = 6;
+const LOOK_FOR_FINISHED_MS = 4000;
+const RESULTS = { first: "X won", second: "O won", draw: "drawn", void: "void" };
+
+function tileParts(game) {
+  const state = RESULTS[game.result] ?? "live";
+  return [
+    html(
+      "p",
+      { class: "where" },
+      html("span", {}, game.where),
+      html("span", { class: `tag ${game.result ? "" : "running"}` }, state),
+    ),
+    stillBoard(game, `After ${game.moves.length} moves`),
+    ...game.players.map((name, seat) => {
+      const hasWon = game.result === ["first", "second"][seat];
+      return html("p", { class: hasWon ? "winner" : "" }, mark(seat), html("span", {}, name));
+    }),
+  ];
+}
+
+export function startWall(wall, signal) {
+  const nothing = wall.firstElementChild;
+  const places = [];
+  let finished = JSON.parse(wall.dataset.latest);
+  let running = [];
+  let isStale = false;
+
+  const show = () => {
+    const games = new Map([...running, ...finished].map((game) => [game.id, game]));
+    const wanted = [...games.values()].slice(0, TILES);
+    // A game keeps its place, so that the eye and the keyboard can stay on it.
+    const newcomers = wanted.filter((game) => !places.some((place) => place.id === game.id));
+    while (places.length < wanted.length) places.push({ link: html("a", { class: "tile" }) });
+    for (const place of places) {
+      const game = wanted.find((each) => each.id === place.id) ?? newcomers.shift();
+      const state = game && `${game.id} ${game.moves.length} ${game.result}`;
+      if (game && state !== place.state) {
+        Object.assign(place, { id: game.id, state });
+        place.link.href = `/games/${game.id}`;
+        place.link.replaceChildren(...tileParts(game));
+      }
+      if (!game) place.link.remove();
+      else if (!place.link.isConnected) wall.append(place.link);
+    }
+    if (wanted.length) nothing.remove();
+    else wall.append(nothing);
+  };
+
+  const lookForFinished = async () => {
+    if (!isStale || running.length >= TILES || document.hidden) return;
+    isStale = false;
+    const fresh = (await fetchPage().catch(() => null))?.querySelector("[data-wall]");
+    if (fresh) finished = JSON.parse(fresh.dataset.latest);
+    show();
+  };
+
+  const onPicture = (games) => {
+    isStale ||= running.some((old) => !games.some((game) => game.id === old.id));
+    running = games;
+    show();
+  };
+
+  show();
+  listen(wall.dataset.wall, onPicture, () => onPicture([]), signal);
+  const timer = setInterval(lookForFinished, LOOK_FOR_FINISHED_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
