@@ -45,7 +45,10 @@ class ScriptedGame:
         _, response = turns.TurnWriter(self.setup, self.seat).write(
             self.position, self.moves, clock.limit_ms(clock.bank_ms, False), (clock.bank_ms, 7)
         )
-        return play_pb2.PlayResponse.FromString(response).turns[0]
+        turn = play_pb2.PlayResponse.FromString(response).turns[0]
+        # An id that a test can foretell.
+        turn.turn_id = f"{self.id}.{len(self.moves)}"
+        return turn
 
     def advance(self, reply):
         """Plays the bot's reply, and the first legal move after it."""

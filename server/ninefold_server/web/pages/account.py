@@ -1,5 +1,7 @@
 """An account's own page: its bots, entries and tokens."""
 
+from typing import Any
+
 from starlette.responses import Response
 
 from ninefold.rules import RULES
@@ -40,7 +42,7 @@ async def _bot(visit: Visit) -> Response:
     )
 
 
-def _upload_form(visit: Visit) -> dict[str, object]:
+def _upload_form(visit: Visit) -> dict[str, Any]:
     hosting = visit.front.settings.hosting
     return {
         "no_hosting": visit.arena.submissions.why_no_hosting(),

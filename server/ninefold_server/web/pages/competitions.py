@@ -27,7 +27,7 @@ _CSV_COLUMNS = (
 def newest_competitions(visit: Visit) -> list[Summary]:
     """Those that are not finished come first."""
     summaries = visit.arena.competitions.reports.summaries(visit.caller, _EVERYTHING).items
-    return sorted(reversed(summaries), key=lambda each: each.phase is Phase.FINISHED)
+    return sorted(summaries[::-1], key=lambda each: each.phase is Phase.FINISHED)
 
 
 async def _competitions(visit: Visit) -> Response:
