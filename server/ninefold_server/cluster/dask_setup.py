@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import warnings
 from collections.abc import Callable
 
 import dask
 from distributed import Security
+from distributed.versions import VersionMismatchWarning
 
 from ninefold_server.cluster.access import (
     ANSWER_WAIT_S,
@@ -38,6 +40,8 @@ _CONFIG = {
 
 def configure(access: ClusterAccess, log_level: int) -> Security:
     dask.config.set({f"distributed.{key}": value for key, value in _CONFIG.items()})
+    # Tasks are bytes, so Pythons may differ, and a child's warning would break a JSON log.
+    warnings.simplefilter("ignore", VersionMismatchWarning)
     for name in list(logging.root.manager.loggerDict):
         if name.partition(".")[0] in ("distributed", "tornado"):
             logger = logging.getLogger(name)

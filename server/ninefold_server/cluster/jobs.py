@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import NamedTuple
 
 from ninefold.rules import Move
@@ -29,8 +28,8 @@ class HostedBot(NamedTuple):
     version: Version
     digest: str
     recipe: Recipe
-    source: Path
-    """Its zip, on the machine that asks."""
+    source: str
+    """Its zip, on the machine that asks. A Path from Python 3.13 would not unpickle in 3.12."""
 
 
 class HouseSeat(NamedTuple):

@@ -31,5 +31,9 @@ async def run_scheduler(access: ClusterAccess, on_listening: Callable[[Address],
         raise StateError(f"cannot listen on {address}: {cause}; change --listen") from None
     on_listening(address._replace(port=scheduler.port))
     # It is not closed in good order: it holds nothing of value, and members wait for the next.
-    await scheduler.finished()
+    try:
+        await scheduler.finished()
+    finally:
+        # Or Dask logs a traceback for each member that is cut off.
+        logging.disable()
     raise UnavailableError("a member of the cluster shut the scheduler down")

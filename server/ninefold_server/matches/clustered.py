@@ -82,7 +82,7 @@ def _entry_of(spec: BotSpec, settings: SandboxSettings, folder: Path) -> _Entry:
     recipe = choose_recipe(tree, settings.languages, dialect=spec.dialect)
     digest = recipe.digest(tree)
     (source := folder / f"{digest}.zip").write_bytes(tree.to_zip())
-    return HostedBot(Version(spec.name), digest, recipe, source)
+    return HostedBot(Version(spec.name), digest, recipe, str(source))
 
 
 async def _wait_for_a_worker(

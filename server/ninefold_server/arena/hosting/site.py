@@ -118,7 +118,7 @@ class Site:
     def for_worker(self, submission: Submission) -> HostedBot:
         digest = submission.digest
         return HostedBot(
-            submission.version, digest, _recipe_of(submission), self.source_path(digest)
+            submission.version, digest, _recipe_of(submission), str(self.source_path(digest))
         )
 
     async def build(self, submission: Submission, on_log: Callable[[str], None]) -> tuple[str, int]:

@@ -71,7 +71,8 @@ class Courier:
         async with self._lock(archive):
             if archive.exists():
                 return Built("", size=archive.stat().st_size)
-            built: Built = await self._order(member, Build(bot), {bot.digest: bot.source}, tell)
+            files = {bot.digest: Path(bot.source)}
+            built: Built = await self._order(member, Build(bot), files, tell)
             if not built.problem:
                 await self._fetch(member, built, archive)
             return built
