@@ -17,7 +17,7 @@ def bot(turn):
     time.sleep(float(sys.argv[1]))
     return turn.legal_moves[0]
 
-ninefold.run(bot, "tictactoe")
+ninefold.run(bot, sys.argv[2])
 """
 
 
@@ -29,11 +29,11 @@ def open_cup(client, name, people, lines=""):
 
 
 @contextmanager
-def remote_entrants(server, tokens, think_s=0.0):
+def remote_entrants(server, tokens, think_s=0.0, rules="tictactoe"):
     """A process for each account's token."""
     with ExitStack() as stack:
         for token in tokens:
-            command = [sys.executable, "-c", _FIRST_MOVE_BOT, str(think_s)]
+            command = [sys.executable, "-c", _FIRST_MOVE_BOT, str(think_s), rules]
             process = subprocess.Popen(
                 command, env=server.environment(token), stderr=subprocess.DEVNULL
             )

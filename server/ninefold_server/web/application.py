@@ -32,6 +32,7 @@ _PARTS = (
     *(home, ladders, bots, games, competitions, play, rules),
     *(sign_in, account, submissions, organising, api),
 )
+ENDPOINTS = [endpoint for part in _PARTS for endpoint in part.ENDPOINTS]
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -51,7 +52,7 @@ def application(front: Front) -> ASGIApp:
         sort = Sort.JSON if request.scope["path"].startswith("/api/") else Sort.PAGE
         return await respond(front, request, Endpoint("a missing page", _refuse_address, sort))
 
-    routes = [route(front, endpoint) for part in _PARTS for endpoint in part.ENDPOINTS]
+    routes = [route(front, endpoint) for endpoint in ENDPOINTS]
     site = Starlette(
         routes=[*routes, Mount(static_path, StaticFiles(directory=STATIC_FOLDER))],
         exception_handlers={404: lost, 405: lost},

@@ -11,6 +11,9 @@ from ninefold_server.model.game import PERSON, Version
 from ninefold_server.model.text import printable
 from ninefold_server.wire.records import iso_time
 
+_QUARTERS = ("", "¼", "½", "¾")
+_PROPER_NAMES = {"swiss": "Swiss", "buchholz": "Buchholz", "sonneborn_berger": "Sonneborn-Berger"}
+
 
 def url(*path: object, **query: object) -> str:
     """Empty values are left out of the query."""
@@ -41,10 +44,12 @@ def _message(text: str) -> Markup:
 
 
 def _points(value: float) -> str:
-    whole = int(value)
-    if value - whole == 0.5:
-        return f"{whole or ''}½"
-    return str(whole) if value == whole else f"{value:.2f}"
+    whole, quarters = divmod(round(4 * value), 4)
+    return f"{whole or ''}{_QUARTERS[quarters]}" or "0"
+
+
+def _words(name: str) -> str:
+    return _PROPER_NAMES.get(name) or name.replace("_", " ").replace("-", " ")
 
 
 FILTERS: dict[str, Callable[..., object]] = {
@@ -57,5 +62,5 @@ FILTERS: dict[str, Callable[..., object]] = {
     "points": _points,
     "roughly": roughly,
     "text": lambda text: printable(text, lines=True),
-    "words": lambda name: str(name).replace("_", " ").replace("-", " "),
+    "words": _words,
 }

@@ -29,14 +29,14 @@ class Renderer:
         )
         self._environment.filters.update(phrases.FILTERS)
         self._environment.globals.update(static=self.static_path, url=phrases.url)
-        self._is_compiled = False
+        self._compiled: set[str] = set()
         # One page at a time: else each would add its slice to the wait of every move.
         self._turn = asyncio.Lock()
 
     async def render(self, template: str, context: Mapping[str, object]) -> str:
         async with self._turn:
-            if not self._is_compiled:
-                await asyncio.to_thread(self._compile)
+            if template not in self._compiled:
+                await asyncio.to_thread(self._compile, template)
             pieces, due = [], time.perf_counter() + _SLICE_S
             for piece in self._environment.get_template(template).generate(context):
                 pieces.append(piece)
@@ -46,7 +46,9 @@ class Renderer:
             await asyncio.sleep(0)
         return "".join(pieces)
 
-    def _compile(self) -> None:
-        for name in self._environment.list_templates():
+    def _compile(self, template: str) -> None:
+        """With all that it may draw on. It takes too long for the event loop."""
+        shared = self._environment.list_templates(filter_func=lambda n: n.startswith("parts/"))
+        for name in template, "base.html", *shared:
             self._environment.get_template(name)
-        self._is_compiled = True
+        self._compiled.add(template)

@@ -36,6 +36,8 @@ async def _bot(visit: Visit) -> Response:
     opponents = []
     if ladder and standing:
         opponents = await ladder.head_to_head(standing.version, recent=True)
+    # An upload that never played is its owner's business.
+    versions = [each for each in versions if each in ratings or each == summary.version]
     most_met = set(sorted(opponents, key=lambda row: -row.games)[:_OPPONENTS_SHOWN])
     return await visit.page(
         "bot",

@@ -55,7 +55,9 @@ export class Layout {
 
   cells() {
     const steps = [...Array(this.side).keys()];
-    return steps.flatMap((down) => steps.map((right) => [this.corner[0] + down, this.corner[1] + right]));
+    return steps.flatMap((down) =>
+      steps.map((right) => [this.corner[0] + down, this.corner[1] + right]),
+    );
   }
 
   square(cell, attributes, reach = 0.45) {
@@ -67,7 +69,8 @@ export class Layout {
 
 function shape(seat, [x, y], reach) {
   const across = 2 * reach;
-  if (!seat) return `M${x - reach} ${y - reach}l${across} ${across}m0 ${-across}l${-across} ${across}`;
+  if (!seat)
+    return `M${x - reach} ${y - reach}l${across} ${across}m0 ${-across}l${-across} ${across}`;
   const radius = 1.12 * reach;
   const half = (way) => `a${radius} ${radius} 0 1 0 ${2 * radius * way} 0`;
   return `M${x - radius} ${y}${half(1)}${half(-1)}`;

@@ -42,13 +42,17 @@ export async function drawRatingChart(holder) {
   const step = roundStep(highest - lowest + 1, 5);
   const [bottom, top] = [Math.floor(lowest / step) * step, Math.ceil((highest + 1) / step) * step];
   const span = Math.log(now.games / points[0].games);
-  const x = (games) => LEFT + (right - LEFT) * (span ? Math.log(games / points[0].games) / span : 0.5);
+  const x = (games) =>
+    LEFT + (right - LEFT) * (span ? Math.log(games / points[0].games) / span : 0.5);
   const y = (elo) => 10 + (180 * (top - elo)) / (top - bottom);
   const trace = (key) => points.map((point) => `${x(point.games)},${y(point[key])}`);
 
   for (let elo = bottom; elo <= top; elo += step) chart.append(...rule(y(elo), right, String(elo)));
   chart.append(
-    svg("polygon", { class: "band", points: [...trace("high"), ...trace("low").reverse()].join(" ") }),
+    svg("polygon", {
+      class: "band",
+      points: [...trace("high"), ...trace("low").reverse()].join(" "),
+    }),
     svg("polyline", { class: "curve", points: trace("elo").join(" ") }),
   );
   let labelled = Number.POSITIVE_INFINITY;
@@ -68,7 +72,7 @@ export function drawTimeChart(holder, charged, onChosen) {
   // Start-up makes a bot's first turn long, and would flatten the rest.
   const usual = charged.toSorted((a, b) => b - a)[Math.min(2, charged.length - 1)];
   const most = Math.max(roundStep(Math.max(usual, 1), 1), 1);
-  const each = (right - LEFT) / charged.length;
+  const each = (right - LEFT) / Math.max(charged.length, 20);
   chart.append(
     ...rule(10, right, duration(most)),
     ...rule(65, right, "0"),

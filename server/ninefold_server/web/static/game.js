@@ -27,7 +27,8 @@ class GamePage {
     this.list = this.find("[data-moves]");
     this.autoButton = this.find("[data-go=auto]");
     this.playPath = this.autoButton.querySelector("path").getAttribute("d");
-    if (this.ownSeat !== null) this.seat = new Seat(this.board, this.address, (text) => this.say(text));
+    if (this.ownSeat !== null)
+      this.seat = new Seat(this.board, this.address, (text) => this.say(text));
     const chart = this.find("[data-time-chart]");
     if (chart) this.markChart = drawTimeChart(chart, this.game.charged, (ply) => this.choose(ply));
     this.listMoves();
@@ -49,9 +50,18 @@ class GamePage {
   listMoves() {
     for (let ply = this.list.children.length; ply < this.length; ply++) {
       const comment = this.game.comments?.[ply];
-      const parts = [html("small", {}, String(ply + 1)), mark(ply % 2), this.game.moves[ply].join(", ")];
+      const parts = [
+        html("small", {}, String(ply + 1)),
+        mark(ply % 2),
+        this.game.moves[ply].join(", "),
+      ];
       // The arrow keys step through them, so they need no tab stops.
-      const link = html("a", { href: `#move-${ply + 1}`, tabindex: -1 }, parts, comment && html("q", {}, comment));
+      const link = html(
+        "a",
+        { href: `#move-${ply + 1}`, tabindex: -1 },
+        parts,
+        comment && html("q", {}, comment),
+      );
       this.list.append(html("li", {}, link));
     }
     this.slider.max = this.length;
@@ -74,7 +84,12 @@ class GamePage {
     const ply = Math.min(Math.max(wanted, 0), this.length);
     const isLatest = ply === this.length;
     const { size, moves, boards, line } = this.game;
-    const position = { size, moves: moves.slice(0, ply), boards: boards[ply], line: isLatest ? line : [] };
+    const position = {
+      size,
+      moves: moves.slice(0, ply),
+      boards: boards[ply],
+      line: isLatest ? line : [],
+    };
     const layout = drawBoard(this.board, position, { numbered: true });
     const isOwnTurn = this.length % 2 === this.ownSeat;
     this.ply = ply;
@@ -83,7 +98,9 @@ class GamePage {
     this.markChart?.(ply);
     this.say(this.describe(ply));
     this.find("[data-move-link]")?.setAttribute("href", `#move-${ply}`);
-    this.find("[data-turn]")?.replaceChildren(isOwnTurn ? "Your move" : `${"XO"[this.length % 2]} is thinking`);
+    this.find("[data-turn]")?.replaceChildren(
+      isOwnTurn ? "Your move" : `${"XO"[this.length % 2]} is thinking`,
+    );
     for (const side of this.root.querySelectorAll("[data-side]")) {
       const isToMove = Number(side.dataset.side) === ply % 2 && Boolean(this.address || !isLatest);
       side.classList.toggle("to-move", isToMove);
@@ -113,7 +130,10 @@ class GamePage {
 
   go(action) {
     if (action === "auto") this.setAutoplay(!this.timer);
-    else this.choose({ first: 0, back: this.ply - 1, forward: this.ply + 1, last: this.length }[action]);
+    else
+      this.choose(
+        { first: 0, back: this.ply - 1, forward: this.ply + 1, last: this.length }[action],
+      );
   }
 
   /** After a new connection, the server starts again from the first move. */
@@ -146,7 +166,8 @@ export function startGame(root, signal, reload) {
   signal.addEventListener("abort", () => page.setAutoplay(false));
   if (page.address) {
     const onEvent = (event) => (event.finished ? reload() : page.receive(event));
-    const onRefused = () => page.say("It cannot be followed just now: the arena is full, or restarted and left it void.");
+    const onRefused = () =>
+      page.say("It cannot be followed just now: the arena is full, or restarted and left it void.");
     listen(`${page.address}/live`, onEvent, onRefused, signal);
   }
 }

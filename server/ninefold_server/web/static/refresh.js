@@ -10,7 +10,10 @@ function isInUse(part) {
 }
 
 function swap(part, fresh) {
-  const places = [...part.querySelectorAll(SCROLLERS)].map((each) => [each.scrollLeft, each.scrollTop]);
+  const places = [...part.querySelectorAll(SCROLLERS)].map((each) => [
+    each.scrollLeft,
+    each.scrollTop,
+  ]);
   part.replaceWith(fresh);
   fresh.querySelectorAll(SCROLLERS).forEach((each, index) => {
     each.scrollTo(...(places[index] ?? [0, 0]));

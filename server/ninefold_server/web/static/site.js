@@ -12,7 +12,8 @@ const ENHANCERS = {
   "time[datetime]": localiseTime,
   "[data-copy]": offerCopy,
   "[data-countdown]": countDown,
-  "[data-diagram]": (holder) => holder.append(stillBoard(JSON.parse(holder.dataset.diagram), holder.dataset.label)),
+  "[data-diagram]": (holder) =>
+    holder.append(stillBoard(JSON.parse(holder.dataset.diagram), holder.dataset.label)),
   "[data-game]": (root, signal) => startGame(root, signal, reload),
   "[data-invitation]": takeInvitation,
   "[data-rating-chart]": drawRatingChart,

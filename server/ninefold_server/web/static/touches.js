@@ -14,7 +14,8 @@ export function countDown(element) {
   const tick = () => {
     const left = Math.max(0, Math.round((end - performance.now()) / 1000));
     const days = Math.floor(left / 86400);
-    element.textContent = (days ? `${days} d ` : "") + new Date(left * 1000).toISOString().slice(11, 19);
+    element.textContent =
+      (days ? `${days} d ` : "") + new Date(left * 1000).toISOString().slice(11, 19);
     if (element.isConnected && left) setTimeout(tick, 250);
   };
   tick();

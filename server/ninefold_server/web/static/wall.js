@@ -32,13 +32,17 @@ export function startWall(wall, signal) {
   let isStale = false;
 
   const show = () => {
-    const games = new Map([...running, ...finished].map((game) => [game.id, game]));
-    const wanted = [...games.values()].slice(0, TILES);
-    // A game keeps its place, so that the eye and the keyboard can stay on it.
-    const newcomers = wanted.filter((game) => !places.some((place) => place.id === game.id));
+    const over = finished.filter((game) => !running.some(({ id }) => id === game.id));
+    const wanted = [...running, ...over].slice(0, TILES);
+    // Running games come first, and each keeps its place, so that the eye can stay on it.
+    const staying = (place, index) =>
+      index < running.length && running.find(({ id }) => id === place.id);
+    const others = wanted.filter(
+      (game) => !places.map(staying).some((each) => each?.id === game.id),
+    );
     while (places.length < wanted.length) places.push({ link: html("a", { class: "tile" }) });
-    for (const place of places) {
-      const game = wanted.find((each) => each.id === place.id) ?? newcomers.shift();
+    for (const [index, place] of places.entries()) {
+      const game = staying(place, index) || others.shift();
       const state = game && `${game.id} ${game.moves.length} ${game.result}`;
       if (game && state !== place.state) {
         Object.assign(place, { id: game.id, state });
