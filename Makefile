@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 BUF := .tools/node_modules/.bin/buf
+BIOME := .tools/node_modules/.bin/biome
+RELEASED := tests/releases/protocol.binpb
 
 # Tests start hundreds of processes; each would compile the sources again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -25,12 +27,16 @@ soak: $(READY)
 fuzz: $(READY)
 	FUZZ_SEED=$(SEED) FUZZ_EFFORT=$(EFFORT) $(BIN)/pytest --timeout $$((180 * $(EFFORT))) tests/fuzz
 
-lint: $(READY) $(BUF)
+lint: $(READY) $(BUF) $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd server/ninefold_server/web && "$(CURDIR)/$(BIOME)" check --error-on-warnings
 	$(BUF) lint
+	$(BUF) breaking --against $(RELEASED)
+	$(BUF) build --exclude-source-info --output - | cmp - $(RELEASED) || \
+		{ echo "The protocol has grown; run make proto."; exit 1; }
 	scripts/check_generated.sh $(BIN)/python
 
 # A benchmark that misses a target exits with 1; the others still run.
@@ -41,12 +47,17 @@ bench: $(READY)
 	$(BIN)/python benchmarks/fair_clocks.py
 	$(BIN)/python benchmarks/idle_bots.py
 	$(BIN)/python benchmarks/stored_games.py
+	$(BIN)/python benchmarks/web.py
 	$(BIN)/python benchmarks/start_up.py
 	$(BIN)/python benchmarks/ladder_simulation.py
 	$(BIN)/python benchmarks/sandbox.py
+	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/boss.py
 
-proto: $(READY)
+# The record of the protocol may only grow, so it is checked before it is replaced.
+proto: $(READY) $(BUF)
+	$(BUF) breaking --against $(RELEASED)
+	$(BUF) build --exclude-source-info --output $(RELEASED)
 	scripts/generate_python.sh $(BIN)/python clients/python
 
 wheel: $(READY)
@@ -63,5 +74,5 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-$(BUF):
-	npm install --silent --no-package-lock --prefix .tools @bufbuild/buf@1.76.0
+$(BUF) $(BIOME):
+	npm install --silent --no-package-lock --prefix .tools @bufbuild/buf@1.76.0 @biomejs/biome@2.6.9

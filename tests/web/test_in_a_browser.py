@@ -46,7 +46,7 @@ def test_watching_a_game_from_the_wall_to_its_forfeit(page, site):
 def test_stepping_through_a_replay(page, site):
     with site.game_between("step-a", "step-b", version=MARKUP[:28]) as (first, second, turn):
         game_id = turn.game_id
-        first.reply(play_moves(first, second, turn, ULTIMATE, comment=MARKUP), resign=True)
+        first.reply(play_moves(first, second, turn, ULTIMATE, comment=MARKUP), resignation={})
         first.next("finished")
     page.goto(f"/games/{game_id}#move-1")
     status, lit = page.locator("[data-status]"), page.locator(".board .panel.open")
@@ -85,7 +85,7 @@ def test_the_endless_board_fits_its_stones(page, site):
         expect(page.locator(".board text", has_text="-295")).to_have_count(1)
         turn = play_moves(first, second, turn, moves[2:])
         expect(page.locator(".board text", has_text="-9000")).to_have_count(1)
-        second.reply(turn, resign=True)
+        second.reply(turn, resignation={})
         second.next("finished")
 
 
@@ -137,7 +137,7 @@ def test_uploading_a_bot_and_following_its_build(page, site):
     upload("мой бот.PY", "\ufeff" + CHATTY_BOT.replace("\n", "\r\n"))
     expect(page.locator("h1 .tag")).to_have_text("ready")
     page.get_by_role("link", name="All versions").click()
-    upload("bot.c", f"#error {MARKUP}")
+    upload("bot.c", f"int main() {{}}\n#error {MARKUP}")
     expect(page.locator("h1 .tag")).to_have_text("failed")
     expect(page.locator(".log")).to_contain_text(MARKUP)
     page.get_by_role("link", name="All versions").click()
@@ -166,7 +166,9 @@ def test_an_organiser_runs_a_competition(page, site):
     terms.fill('name = "cup"\nrules = "gomoku-15"\nclock = "30s"\nformat = "knockout"')
     page.get_by_role("button", name="Create").click()
 
-    roster = "Class 7b\r\n\r\nName;Group\r\nИван;1\r\n=Zoe;2\r\nMo;2\r\n".encode("cp1251")
+    roster = "\r\n".join(["Class 7b", "", "Name;Group", "Иван;1", "=Zoe;2", "Mo;2"]).encode(
+        "cp1251"
+    )
     file = {"name": "class.csv", "mimeType": "text/csv", "buffer": roster}
     page.get_by_label("A CSV file").set_input_files(file)
     page.get_by_role("button", name="Add them").click()
@@ -189,7 +191,7 @@ def test_an_organiser_runs_a_competition(page, site):
 
 def test_no_page_is_wider_than_a_phone(page, site):
     with site.game_between("w" * 64, "m" * 64, version="v" * 60) as (first, _, turn):
-        first.reply(turn, resign=True)
+        first.reply(turn, resignation={})
         first.next("finished")
     with site.client() as client:
         client.create_competition(f'name = "{"c" * 64}"\ndeadline = "2099-01-01 00:00 UTC"')

@@ -1,6 +1,7 @@
 """Bounds the site's connections, which share their descriptors and memory with the bots'."""
 
 import asyncio
+import socket
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -13,6 +14,8 @@ class Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # Else a page's body waits 40 ms for the browser to acknowledge its headers.
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if self.limit_concurrency and len(self.connections) > 2 * self.limit_concurrency:
             transport.abort()
         else:

@@ -199,7 +199,8 @@ class Reports:
                 f"the results and pairings of {competition.name} are hidden until an organiser "
                 f"reveals them; `ninefold competition games {competition.name}` shows your own"
             )
-        if not 0 <= stage <= (stages := len(competition.terms.stages)):
+        stages = len(competition.terms.stages)
+        if not 0 <= stage <= stages:
             raise InputError(f"{competition.name} has no stage {stage}; its last is {stages}")
         return competition
 

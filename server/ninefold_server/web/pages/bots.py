@@ -59,13 +59,14 @@ async def _bot(visit: Visit) -> Response:
 
 
 async def _ratings_of(visit: Visit, versions: list[Version]) -> _Ratings:
-    own = set(versions)
     ratings: _Ratings = defaultdict(list)
     for ladder in visit.arena.ladders:
-        if any(map(ladder.rated_games_of, versions)):
-            for standing in await ladder.recent_standings():
-                if standing.version in own:
-                    ratings[standing.version].append((ladder, standing))
+        if rated := set(filter(ladder.rated_games_of, versions)):
+            rows = [row for row in await ladder.recent_standings() if row.version in rated]
+            if len(rows) < len(rated):
+                rows = [row for row in await ladder.standings() if row.version in rated]
+            for row in rows:
+                ratings[row.version].append((ladder, row))
     return dict(ratings)
 
 

@@ -27,7 +27,8 @@ _CSV_COLUMNS = (
 def newest_competitions(visit: Visit) -> list[Summary]:
     """Those that are not finished come first."""
     summaries = visit.arena.competitions.reports.summaries(visit.caller, _EVERYTHING).items
-    return sorted(summaries[::-1], key=lambda each: each.phase is Phase.FINISHED)
+    summaries.reverse()
+    return sorted(summaries, key=lambda each: each.phase is Phase.FINISHED)
 
 
 async def _competitions(visit: Visit) -> Response:

@@ -1,0 +1,155 @@
+"""The web site with a million stored games: each page's time, and whether a crowd costs a game.
+
+A hundred bots that think for 50 ms play a round robin and the ladder, on a 100 ms clock, while
+200 spectators watch and others browse. Then the bots leave, and each page is timed by itself.
+Exits with 1 if a target is missed.
+"""
+
+import argparse
+import asyncio
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from itertools import cycle
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import httpx
+from big_log import kept
+from processes import Served, cpu_seconds, line_from, python, serving
+
+from ninefold.v1.game_pb2 import END_REASON_RULES
+
+TARGET_MS = 100
+SPECTATORS = 200
+ENTRANTS = 100
+PAGES_A_SECOND = 20
+_RUNS = 11
+_BOTS = Path(__file__).with_name("steady_bots.py")
+_SETTINGS = '[[ladder]]\nrules = "uttt"\nclock = "codingame"\nhouse = []'
+_PAGES = (
+    *("/", "/ladders", "/ladders/uttt", "/bots", "/bots/bot-7", "/bots/bot-7?version=v1"),
+    *("/bots/bot-7?opponent=bot-8&outcome=lost", "/api/bots/bot-7/history", "/games"),
+    *("/games?reason=forfeit", "/games?page_token=50000", "/competitions", "/competitions/cup"),
+    *(
+        "/competitions/cup/projector",
+        "/play",
+        "/rules",
+        "/api/games",
+        "/api/ladders/uttt/standings",
+    ),
+)
+_ORGANISERS_PAGES = ("/account", "/organise", "/organise/competitions/cup")
+
+
+class Crowd:
+    def __init__(self, url: str) -> None:
+        self._url = httpx.URL(url)
+        self.events = 0
+        self.page_ms: list[float] = []
+
+    async def visit(self, seconds: float) -> None:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._watch(n)) for n in range(SPECTATORS)]
+            tasks.append(group.create_task(self._browse(group)))
+            await asyncio.sleep(seconds)
+            for task in tasks:
+                task.cancel()
+
+    async def _get(self, path: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """By hand, as a client library would take more of the machine than the site does."""
+        reader, writer = await asyncio.open_connection(self._url.host, self._url.port)
+        writer.write(f"GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n".encode())
+        if b" 200 " not in (status := await reader.readline()):
+            sys.exit(f"{path}: {status!r}")
+        return reader, writer
+
+    async def _watch(self, number: int) -> None:
+        """Half stay at the wall. The others follow one of its games after another."""
+        await asyncio.sleep(number / 100)
+        while True:
+            reader, writer = await self._get("/live")
+            async for line in reader:
+                self.events += line.startswith(b"data")
+                if number % 2 and (ids := re.findall(rb'"id":"(\w+)"', line)):
+                    break
+            writer.close()
+            reader, writer = await self._get(f"/games/{ids[number // 2 % len(ids)].decode()}/live")
+            async for line in reader:
+                self.events += line.startswith(b"data")
+            writer.close()
+            await asyncio.sleep(1)
+
+    async def _browse(self, group: asyncio.TaskGroup) -> None:
+        for path in cycle(_PAGES):
+            group.create_task(self._read(path))
+            await asyncio.sleep(1 / PAGES_A_SECOND)
+
+    async def _read(self, path: str) -> None:
+        began = time.perf_counter()
+        reader, writer = await self._get(path)
+        await reader.read()
+        writer.close()
+        self.page_ms.append(1000 * (time.perf_counter() - began))
+
+
+def under_a_crowd(arena: Served, url: str, data: Path, seconds: float) -> bool:
+    client = arena.client
+    client.create_competition('name = "cup"\nformat = "round-robin"')
+    entrants = client.add_entrants("cup", {f"entrant-{n}": {} for n in range(ENTRANTS)})
+    (tokens := data / "tokens").write_text(" ".join(each.token for each in entrants))
+    crowd = Crowd(url)
+    with python(_BOTS, arena.address, tokens, 1, 50, stdin=subprocess.PIPE) as bots:
+        line_from(bots)
+        client.direct_competition("cup", "start")
+        cpu = cpu_seconds(arena.process)
+        asyncio.run(crowd.visit(seconds))
+        cores = (cpu_seconds(arena.process) - cpu) / seconds
+        reasons = Counter(game.reason for game in client.export_competition_games("cup"))
+        client.direct_competition("cup", "pause")
+    spoiled = reasons.total() - reasons[END_REASON_RULES]
+    print(
+        f"{SPECTATORS} spectators read {crowd.events:,} events, and {len(crowd.page_ms)} pages took "
+        f"{median(crowd.page_ms):.0f} ms at the median; the server used {cores:.2f} cores\n"
+        f"forfeit or void: {spoiled} of {reasons.total()} games (target 0)"
+    )
+    return bool(reasons) and not spoiled
+
+
+def time_pages(url: str, organiser_token: str) -> bool:
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as browser:
+        csrf = re.findall(r'name="csrf" content="(\w+)"', browser.get("/sign-in").text)[0]
+        browser.post("/sign-in", data={"csrf": csrf, "token": organiser_token})
+        game = browser.get("/api/games?page_token=50000").json()[0]["id"]
+        print(f"{'page':44}{'median ms':>10}{'slowest':>9}   (target {TARGET_MS} at the median)")
+        medians = []
+        for path in *_PAGES, f"/games/{game}", *_ORGANISERS_PAGES:
+            answers = [browser.get(path).raise_for_status() for _ in range(_RUNS)]
+            times = [1000 * answer.elapsed.total_seconds() for answer in answers]
+            medians.append(median(times))
+            print(f"{path:44}{medians[-1]:10.1f}{max(times):9.1f}", flush=True)
+    return max(medians) < TARGET_MS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=1_000_000, help="how many are stored")
+    parser.add_argument("--seconds", type=float, default=30, help="how long the crowd stays")
+    options = parser.parse_args()
+    stored = kept(options.games)
+    with TemporaryDirectory(dir=stored.parent) as folder:
+        data = shutil.copytree(stored, Path(folder, "data"))
+        with serving(data, _SETTINGS) as arena:
+            url = line_from(arena.process)[-1]
+            is_fair = under_a_crowd(arena, url, data, options.seconds)
+            time.sleep(2)
+            is_quick = time_pages(url, (data / "organiser.token").read_text().strip())
+    return int(not (is_fair and is_quick))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
