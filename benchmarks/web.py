@@ -113,8 +113,8 @@ def under_a_crowd(arena: Served, url: str, data: Path, seconds: float) -> bool:
         client.direct_competition("cup", "pause")
     spoiled = reasons.total() - reasons[END_REASON_RULES]
     print(
-        f"{SPECTATORS} spectators read {crowd.events:,} events, and {len(crowd.page_ms)} pages took "
-        f"{median(crowd.page_ms):.0f} ms at the median; the server used {cores:.2f} cores\n"
+        f"{SPECTATORS} spectators read {crowd.events:,} events, and {len(crowd.page_ms)} pages "
+        f"took {median(crowd.page_ms):.0f} ms at the median; the server used {cores:.2f} cores\n"
         f"forfeit or void: {spoiled} of {reasons.total()} games (target 0)"
     )
     return bool(reasons) and not spoiled
