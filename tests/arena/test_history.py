@@ -17,6 +17,7 @@ from ninefold_server.arena.settings import LadderSettings
 from ninefold_server.model.errors import InputError, LimitError, NotFoundError
 from ninefold_server.model.game import Kind, Purpose, Version
 from ninefold_server.model.ownership import Account, Bot, Role
+from ninefold_server.rating.errands import find_milestones
 from ninefold_server.rating.standings import standings
 from ninefold_server.storage.database import Database
 from ninefold_server.storage.games import void_game
@@ -33,7 +34,7 @@ class CountedFits(InThisProcess):
     fits = 0
 
     async def run(self, work, *arguments):
-        self.fits += 1
+        self.fits += work is not find_milestones
         return await super().run(work, *arguments)
 
 

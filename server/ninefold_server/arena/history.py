@@ -10,10 +10,10 @@ from ninefold_server.arena.registry import Registry
 from ninefold_server.model.errors import LimitError, UnavailableError
 from ninefold_server.model.game import Version
 from ninefold_server.model.standing import RatingPoint
-from ninefold_server.rating.errands import standing_after
+from ninefold_server.rating.errands import find_milestones, standing_after
 from ninefold_server.sandbox.workers import Workers
 from ninefold_server.storage.database import Database
-from ninefold_server.storage.history import read_last_end, read_past
+from ninefold_server.storage.history import read_ends, read_last_end, read_past
 
 MOST_WAITING = 32
 _STEPS_A_TENFOLD = (10, 15, 20, 30, 50, 70)
@@ -45,6 +45,8 @@ class Histories:
             try:
                 async with self._turn:
                     await self._fill(points, ladder, version, set(wanted) - points.keys())
+            except (BrokenProcessPool, OSError) as error:
+                raise UnavailableError("the history could not be fitted; try again") from error
             finally:
                 self._waiting -= 1
         return [*(points[games] for games in wanted if games in points), last]
@@ -60,15 +62,13 @@ class Histories:
         if not missing:
             return
         version_id = self._registry.version_ids[version].id
-        past = await self._database.read(read_past, ladder.name, version_id, missing)
+        stored = await self._database.read(read_past, ladder.name)
+        past, milestones = await self._fitter.run(find_milestones, stored, version_id, missing)
+        ends = await self._database.read(read_ends, [each.serial for each in milestones])
         versions = self._registry.versions.copy()
-        for own_games, ladder_games, ended_at in past.milestones:
-            games = past.games[: 3 * ladder_games]
-            try:
-                standing = await self._fitter.run(standing_after, games, versions, version)
-            except (BrokenProcessPool, OSError) as error:
-                raise UnavailableError("the history could not be fitted; try again") from error
-            points[own_games] = RatingPoint(ended_at, standing)
+        for each in milestones:
+            standing = await self._fitter.run(standing_after, past.until(each), versions, version)
+            points[each.own_games] = RatingPoint(ends[each.serial], standing)
 
 
 def _milestones() -> Iterator[int]:

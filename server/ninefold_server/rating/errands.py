@@ -4,12 +4,12 @@ That process imports this module, so it names nothing else of the server. The se
 so numpy is loaded only inside the functions.
 """
 
-from array import array
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ninefold_server.model.game import Version
 from ninefold_server.model.outlook import Outlook
 from ninefold_server.model.packed_tally import TallyRows
+from ninefold_server.model.past import Milestone, Past, StoredPast
 from ninefold_server.model.standing import Standing
 
 
@@ -19,10 +19,16 @@ def assess_ladder(tally: TallyRows, active: list[Version]) -> tuple[list[Standin
     return assess(tally, active)
 
 
-def standing_after(
-    games: "array[int]", versions: Mapping[int, Version], version: Version
-) -> Standing:
-    from ninefold_server.rating.results import counted
+def find_milestones(
+    stored: StoredPast, version_id: int, at: Collection[int]
+) -> tuple[Past, list[Milestone]]:
+    from ninefold_server.rating.past import retrace
+
+    return retrace(stored, version_id, at)
+
+
+def standing_after(past: Past, versions: Mapping[int, Version], version: Version) -> Standing:
+    from ninefold_server.rating.past import counted
     from ninefold_server.rating.standings import standings_of
 
-    return next(row for row in standings_of(counted(versions, games)) if row.version == version)
+    return next(row for row in standings_of(counted(past, versions)) if row.version == version)

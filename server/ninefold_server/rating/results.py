@@ -1,6 +1,5 @@
 """Results as arrays, sorted so that the order they came in cannot change even a last digit."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain, count
@@ -36,24 +35,15 @@ def tallied(tally: Tally) -> Results:
     numbers: defaultdict[Version, int] = defaultdict(count().__next__)
     seats = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tally)), np.intp)
     counts = np.fromiter(chain.from_iterable(tally.values()), np.intp).reshape(-1, 3)
-    return _sorted(list(numbers), seats[::2], seats[1::2], counts)
+    return results_of(list(numbers), seats[::2], seats[1::2], counts)
 
 
 def unpacked(tally: TallyRows) -> Results:
     rows = np.asarray(tally.rows, np.intp).reshape(-1, ROW_LENGTH)
-    return _sorted(tally.versions, rows[:, 0], rows[:, 1], rows[:, 2:])
+    return results_of(tally.versions, rows[:, 0], rows[:, 1], rows[:, 2:])
 
 
-def counted(versions: Mapping[int, Version], games: "array[int]") -> Results:
-    """Each game is three numbers: the keys of its versions by seat, and its column of a tally."""
-    first, second, columns = np.asarray(games, np.intp).reshape(-1, 3).T
-    size = max(versions) + 1
-    seats, rows = np.unique(first * size + second, return_inverse=True)
-    counts = np.bincount(3 * rows + columns, minlength=3 * len(seats)).reshape(-1, 3)
-    return _sorted(versions, seats // size, seats % size, counts)
-
-
-def _sorted(
+def results_of(
     versions: Sequence[Version] | Mapping[int, Version],
     first: Indexes,
     second: Indexes,

@@ -1,53 +1,51 @@
-"""Reads a ladder's rated games in the order that they were stored."""
+"""Reads what a rating's history is fitted from."""
 
 from array import array
 from collections.abc import Collection
-from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, case, func, select
+from sqlalchemy import Connection, Text, and_, case, cast, func, select
 
+from ninefold_server.model.past import StoredPast
 from ninefold_server.model.standing import TALLY_COLUMNS
 from ninefold_server.storage.games import NOT_VOIDED
 from ninefold_server.storage.schema import games
 
 _ROWS_AT_ONCE = 500
 _IS_RATED = and_(games.c.fingerprint.is_not(None), NOT_VOIDED)
+_COLUMNS = {result.value: column for result, column in TALLY_COLUMNS.items()}
 
 
-class Milestone(NamedTuple):
-    own_games: int
-    ladder_games: int
-    ended_at: float
-
-
-class Past(NamedTuple):
-    games: "array[int]"
-    """Three numbers a game: the ids of its versions by seat, and its column of a tally."""
-    milestones: list[Milestone]
-
-
-def read_past(connection: Connection, ladder: str, version_id: int, at: Collection[int]) -> Past:
-    """The ladder's games until the version had played each of these numbers of rated games."""
-    first, second = games.c.first_version_id, games.c.second_version_id
-    column = case({result.value: n for result, n in TALLY_COLUMNS.items()}, value=games.c.result)
-    serial = func.min(games.c.serial)
-    query = (
-        select(serial, first, second, column)
-        .where(games.c.ladder == ladder, first != second, _IS_RATED)
-        .group_by(first, second, games.c.result, games.c.fingerprint)
-        .order_by(serial)
+def read_past(connection: Connection, ladder: str) -> StoredPast:
+    """One pass over the tally's index: no sorting, and no Python object for each game."""
+    group = first, second, _ = games.c.first_version_id, games.c.second_version_id, games.c.result
+    serials, prints = (
+        func.aggregate_strings(cast(column, Text), ",")
+        for column in (games.c.serial, games.c.fingerprint)
     )
-    past, own_games = Past(array("i"), []), 0
+    size = func.count(games.c.fingerprint.distinct())
+    query = (
+        select(*group, size, serials, case((size < func.count(), prints)))
+        .where(games.c.ladder == ladder, first != second, _IS_RATED)
+        .group_by(*group)
+    )
+    groups, texts = array("i"), []
     with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
-        for game_serial, *game in rows:
-            past.games.extend(game)
-            if version_id in game[:2] and (own_games := own_games + 1) in at:
-                end = select(games.c.ended_at).where(games.c.serial == game_serial)
-                ended_at = connection.execute(end).scalar_one() / 1000
-                past.milestones.append(Milestone(own_games, len(past.games) // 3, ended_at))
-                if len(past.milestones) == len(at):
-                    break
-    return past
+        for first_id, second_id, result, count, text, repeating in rows:
+            groups.extend((first_id, second_id, _COLUMNS[result], count))
+            texts.append(_without_repeats(text, repeating) if repeating else text)
+    return StoredPast(groups, ",".join(texts))
+
+
+def _without_repeats(serials: str, prints: str) -> str:
+    earliest: dict[str, int] = {}
+    for serial, fingerprint in zip(map(int, serials.split(",")), prints.split(","), strict=True):
+        earliest[fingerprint] = min(serial, earliest.get(fingerprint, serial))
+    return ",".join(map(str, earliest.values()))
+
+
+def read_ends(connection: Connection, serials: Collection[int]) -> dict[int, float]:
+    query = select(games.c.serial, games.c.ended_at).where(games.c.serial.in_(serials))
+    return {serial: ended_at / 1000 for serial, ended_at in connection.execute(query)}
 
 
 def read_last_end(connection: Connection, ladder: str) -> float:
