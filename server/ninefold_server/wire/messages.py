@@ -8,6 +8,7 @@ from ninefold.v1 import game_pb2, game_service_pb2, ladder_service_pb2
 from ninefold_server.model.clock import Clock
 from ninefold_server.model.game import GameRecord, GameSetup, Kind, Purpose, Reason, Version
 from ninefold_server.model.standing import HeadToHead, RatingPoint, Standing
+from ninefold_server.wire import pieces
 
 SEATS = {Seat.FIRST: game_pb2.SEAT_FIRST, Seat.SECOND: game_pb2.SEAT_SECOND}
 RESULTS = {result: getattr(game_pb2, f"GAME_RESULT_{result.name}") for result in Result}
@@ -87,6 +88,15 @@ def head_to_head_from_wire(row: ladder_service_pb2.HeadToHead) -> HeadToHead:
     return HeadToHead(opponent, row.wins, row.draws, row.losses, row.expected_score)
 
 
+# Building these for each game would be most of the cost of an export.
+_FIRST = pieces.fields(game_service_pb2.GameRecord, "first", version_to_wire)
+_SECOND = pieces.fields(game_service_pb2.GameRecord, "second", version_to_wire)
+_CLOCK = pieces.fields(game_service_pb2.GameRecord, "clock", clock_to_wire)
+_move = pieces.fields(
+    game_service_pb2.GameRecord, "moves", lambda m: moves_to_wire([m])
+).__getitem__
+
+
 def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:
     setup = record.setup
     message = game_service_pb2.GameRecord(
@@ -99,11 +109,7 @@ def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:
         place=setup.place,
         hidden=setup.hidden,
         rules=setup.rules.id,
-        first=version_to_wire(setup.versions[0]),
-        second=version_to_wire(setup.versions[1]),
-        clock=clock_to_wire(setup.clock),
         opening_length=len(setup.opening),
-        moves=moves_to_wire(record.moves),
         charged_ms=record.charged_ms,
         credited_ms=record.credited_ms,
         cpu_ms=record.cpu_ms,
@@ -112,6 +118,8 @@ def record_to_wire(record: GameRecord) -> game_service_pb2.GameRecord:
         reason=REASONS[record.reason],
         explanation=record.explanation,
     )
+    same_in_many = _FIRST[setup.versions[0]], _SECOND[setup.versions[1]], _CLOCK[setup.clock]
+    message.MergeFromString(b"".join([*same_in_many, *map(_move, record.moves)]))
     message.start_time.FromMilliseconds(round(record.started_at * 1000))
     message.end_time.FromMilliseconds(round(record.ended_at * 1000))
     return message
