@@ -1,6 +1,6 @@
 # The arena on PostgreSQL, with a scheduler and a worker. Only the worker runs uploaded code.
 #   echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" > docker/.env
-#   docker compose -f docker/compose.cluster.yaml up --build --detach
+#   docker compose -f docker/compose.cluster.yaml up --build --wait
 name: ninefold-cluster
 
 x-member: &member

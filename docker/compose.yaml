@@ -1,5 +1,5 @@
 # One container: the arena, its SQLite database and the sandbox.
-#   docker compose -f docker/compose.yaml up --build --detach
+#   docker compose -f docker/compose.yaml up --build --wait
 name: ninefold
 
 services:
