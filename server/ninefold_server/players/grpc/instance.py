@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -121,7 +122,7 @@ class Instance:
                 rejected += 1
         if request.HasField("pong"):
             was_silent = self.pings.behind >= _SILENT_PINGS
-            self.pings.answer(request.pong.id, self._loop.time() * 1000)
+            self.pings.answer(request.pong.id, time.monotonic() * 1000)
             if was_silent:
                 self._changed()
         if request.drain and not self.draining:
@@ -170,7 +171,7 @@ class Instance:
         elif self.pings.behind >= _DEAD_PINGS and not self._players:
             stream.end(UnavailableError("the bot stopped answering pings; reconnect"))
         else:
-            stream.send(turns.write_ping(self.pings.send(self._loop.time() * 1000)))
+            stream.send(turns.write_ping(self.pings.send(time.monotonic() * 1000)))
             self._heartbeat = self._loop.call_later(
                 self._heartbeat_ms / 1000, self._beat, stream, stream.writes, stuck_beats
             )
