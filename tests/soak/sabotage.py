@@ -15,8 +15,8 @@ def commit():
 
     store = Recorder.store
 
-    def store_later(self, record):
-        store(self, record)
+    def store_later(self, record, **options):
+        store(self, record, **options)
         (stored := asyncio.get_running_loop().create_future()).set_result(True)
         return stored
 

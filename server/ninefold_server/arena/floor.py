@@ -63,7 +63,7 @@ class Floor:
             for onlooker in self.onlookers:
                 onlooker.game_began()
             record = await asyncio.shield(ended)
-            is_evidence = await self.recorder.store(record)
+            is_evidence = await self.recorder.store(record, running=self._timekeeper.games)
         finally:
             game.void("the arena gave the game up")
             del self.games[setup.id]

@@ -10,6 +10,8 @@ from ninefold_server.storage.database import Database, DatabaseError
 from ninefold_server.storage.games import add_games
 
 _GROUP_LIMIT = 500
+_GATHER_S_A_GAME, _LEAST_GATHER_S, _MOST_GATHER_S = 0.0002, 0.002, 0.05
+"""A commit costs as much as ten games in it."""
 _RETRY_S = 1.0
 _CHECK_EVERY_S = 2.0
 """A database on another machine can go away while there is nothing to store."""
@@ -27,6 +29,7 @@ class Recorder:
         self._waiting: list[tuple[GameRecord, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
         self._has_given_up = False
+        self._gather_s = 0.0
         self.trouble = ""
         """Why nothing can be stored, in words that anyone may see; empty if all is well."""
         database.on_failed_write = self._commit_soon
@@ -37,8 +40,12 @@ class Recorder:
     def unstored(self) -> int:
         return len(self._waiting)
 
-    def store(self, record: GameRecord) -> asyncio.Future[bool]:
-        """Done once the game is on disk, however long that takes; true if it is new evidence."""
+    def store(self, record: GameRecord, *, running: int = 0) -> asyncio.Future[bool]:
+        """Done once the game is on disk, however long that takes; true if it is new evidence.
+
+        With many other games `running`, it waits a moment for some to share its commit.
+        """
+        self._gather_s = min(_MOST_GATHER_S, running * _GATHER_S_A_GAME)
         stored = self._loop.create_future()
         self._waiting.append((record, stored))
         self._commit_soon()
@@ -64,6 +71,8 @@ class Recorder:
 
     async def _commit_all(self) -> None:
         while True:
+            if self._gather_s >= _LEAST_GATHER_S and 0 < len(self._waiting) < _GROUP_LIMIT:
+                await asyncio.sleep(self._gather_s)
             silence = f"the arena's database has not answered for {_PATIENCE_S:.0f} s"
             overdue = self._loop.call_later(_PATIENCE_S, self._note_trouble, silence, silence)
             try:
