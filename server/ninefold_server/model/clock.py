@@ -27,9 +27,8 @@ class Clock:
     def limit_ms(self, bank_ms: float, first_turn: bool) -> float:
         """The time for one move, as the bot is told it."""
         limit = (first_turn and self.first_move_ms) or self.move_ms
-        if not self.bank_ms:
-            return limit
-        return min(limit, bank_ms) if limit else bank_ms
+        # This and `bank_after` run for each move, where `min` and `max` cost more than the rest.
+        return limit if not self.bank_ms or 0 < limit <= bank_ms else bank_ms
 
     def grace_ms(self, first_turn: bool) -> int:
         """How far past its limit a move may be without being late."""
@@ -38,7 +37,8 @@ class Clock:
     def bank_after(self, bank_ms: float, charged_ms: float, first_turn: bool) -> float:
         if first_turn:
             charged_ms = max(0.0, charged_ms - self.startup_ms)
-        return min(max(0.0, bank_ms - charged_ms) + self.increment_ms, LONGEST_MS)
+        left = (bank_ms - charged_ms if bank_ms > charged_ms else 0.0) + self.increment_ms
+        return left if left < LONGEST_MS else LONGEST_MS
 
     def has_limits_of(self, other: "Clock") -> bool:
         """Whether the two differ in their grace at most."""

@@ -8,7 +8,7 @@ from ninefold.rules import Move, Position, Seat
 from ninefold.v1.play_pb2 import GameStarted, Ping, PlayResponse, Rejection, Turn
 from ninefold_server.model.game import GameRecord, GameSetup
 from ninefold_server.wire import messages
-from ninefold_server.wire.pieces import fields, headers
+from ninefold_server.wire.pieces import Pieces, fields, headers
 from ninefold_server.wire.positions import position_writer
 
 
@@ -22,6 +22,15 @@ _PLY = fields(Turn, "ply")
 _TIME = fields(Turn, "time_ms")
 _LAST_MOVE = fields(Turn, "last_move", lambda move: move and {"row": move[0], "column": move[1]})
 _legal_move = fields(Turn, "legal_moves", _one_move).__getitem__
+
+
+def _legal_moves(moves: Sequence[Move]) -> bytes:
+    return b"".join(map(_legal_move, moves))
+
+
+_FEW = 9
+"""Most lists are the empty cells of one small board, and come again and again."""
+_FEW_LEGAL_MOVES = Pieces(_legal_moves)
 
 _STARTED = headers(PlayResponse, "started")
 _OPPONENT = fields(GameStarted, "opponent", messages.version_to_wire)
@@ -60,19 +69,19 @@ class TurnWriter:
             clock = times.SerializeToString()
         else:
             clock = _TIME[int(time_ms)]
-        turn_id = f"{self._id_start}.{position.ply}"
-        id_bytes = turn_id.encode()
+        ply, legal = position.ply, tuple(position.legal_moves())
+        turn_id = f"{self._id_start}.{ply}"
         body = b"".join(
-            [
-                _TURN_ID[len(id_bytes)],
-                id_bytes,
+            (
+                _TURN_ID[len(turn_id)],
+                turn_id.encode(),
                 self._constant,
-                _PLY[position.ply],
+                _PLY[ply],
                 self._position.write(position, moves),
                 _LAST_MOVE[position.last_move],
                 clock,
-                *map(_legal_move, position.legal_moves()),
-            ]
+                _FEW_LEGAL_MOVES[legal] if len(legal) <= _FEW else _legal_moves(legal),
+            )
         )
         return turn_id, _TURN[len(body)] + body
 

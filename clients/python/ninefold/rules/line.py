@@ -55,6 +55,18 @@ def _rays(cell: Move, reach: int) -> tuple[tuple[tuple[Move, ...], ...], ...]:
     )
 
 
+@lru_cache(maxsize=2048)
+def _probes(cell: Move, length: int) -> tuple[tuple[Move, Move], ...]:
+    """For each of eight ways, two cells. Any line through `cell` holds both of one pair."""
+    row, column = cell
+    far, near = length // 2, min(1, length // 2)
+    return tuple(
+        ((row + down * far, column + right * far), (row + down * near, column + right * near))
+        for direction in _DIRECTIONS
+        for down, right in (direction, (-direction[0], -direction[1]))
+    )
+
+
 def _view_along(coordinates: Sequence[int], focus: int) -> range:
     """Two cells past the outermost stones, or if that is too long, the part around `focus`."""
     low, high = min(coordinates) - 2, max(coordinates) + 2
@@ -79,6 +91,20 @@ class LineRules(Rules):
 
     def start(self) -> LinePosition:
         return LinePosition(self, {}, None, None, None)
+
+
+def _makes_a_line(rules: LineRules, stones: dict[Move, Seat], move: Move) -> bool:
+    seat, needed = stones[move], rules.line_length
+    for rays in _rays(move, needed):
+        length = 1
+        for ray in rays:
+            for cell in ray:
+                if stones.get(cell) is not seat:
+                    break
+                length += 1
+        if length == needed or (length > needed and not rules.exact):
+            return True
+    return False
 
 
 class LinePosition(Position):
@@ -135,16 +161,11 @@ class LinePosition(Position):
         stones[move] = seat
         full = self.ply + 1 == (rules.move_limit if size is None else size * size)
         result = Result.DRAW if full else None
-        needed = rules.line_length
-        for rays in _rays(move, needed):
-            length = 1
-            for ray in rays:
-                for cell in ray:
-                    if stones.get(cell) is not seat:
-                        break
-                    length += 1
-            if length >= needed and (length == needed or not rules.exact):
-                result = Result.win_for(seat)
+        for far, near in _probes(move, rules.line_length):
+            if far in stones and stones[far] is seat and stones.get(near) is seat:
+                if _makes_a_line(rules, stones, move):
+                    result = Result.win_for(seat)
+                break
         return LinePosition(rules, stones, move, result, self._moves)
 
     def at(self, cell: Move) -> Seat | None:
