@@ -1,7 +1,8 @@
 """The web site with a million stored games: each page's time, and whether a crowd costs a game.
 
 A hundred bots that think for 50 ms play a round robin and the ladder, on a 100 ms clock, while
-200 spectators watch and others browse. Then the bots leave, and each page is timed by itself.
+200 spectators watch and others browse. Then they finish it without thinking, and leave, and each
+page is timed by itself.
 Exits with 1 if a target is missed.
 """
 
@@ -110,7 +111,6 @@ def under_a_crowd(arena: Served, url: str, data: Path, seconds: float) -> bool:
         asyncio.run(crowd.visit(seconds))
         cores = (cpu_seconds(arena.process) - cpu) / seconds
         reasons = Counter(game.reason for game in client.export_competition_games("cup"))
-        client.direct_competition("cup", "pause")
     spoiled = reasons.total() - reasons[END_REASON_RULES]
     print(
         f"{SPECTATORS} spectators read {crowd.events:,} events, and {len(crowd.page_ms)} pages "
@@ -118,6 +118,13 @@ def under_a_crowd(arena: Served, url: str, data: Path, seconds: float) -> bool:
         f"forfeit or void: {spoiled} of {reasons.total()} games (target 0)"
     )
     return bool(reasons) and not spoiled
+
+
+def finish_the_competition(arena: Served, data: Path) -> None:
+    with python(_BOTS, arena.address, data / "tokens", 8, 0, stdin=subprocess.PIPE):
+        while (cup := arena.client.get_competition("cup")).games_done < cup.games:
+            time.sleep(1)
+    time.sleep(3)
 
 
 def time_pages(url: str, organiser_token: str) -> bool:
@@ -146,7 +153,7 @@ def main() -> int:
         with serving(data, _SETTINGS) as arena:
             url = line_from(arena.process)[-1]
             is_fair = under_a_crowd(arena, url, data, options.seconds)
-            time.sleep(2)
+            finish_the_competition(arena, data)
             is_quick = time_pages(url, (data / "organiser.token").read_text().strip())
     return int(not (is_fair and is_quick))
 

@@ -6,6 +6,7 @@ import pytest
 
 from ninefold.rules import RULES
 from tests.support.competitions import is_finished, remote_entrants, wait_for
+from tests.support.raw_bot import RawBot, by_seat
 from tests.support.site import MARKUP, Site, play_moves, words_of
 
 X_WINS = [(0, 0), (1, 0), (0, 1), (1, 1), (0, 2)]
@@ -177,3 +178,25 @@ def test_hidden_results_stay_hidden_until_they_are_revealed(site, cup):
     }.items():
         printed = site.run("competition", *command.split(), "--json", token="").stdout
         assert public.get(path).json() == json.loads(printed), path
+
+
+def test_a_versions_games_are_told_from_its_bots(site):
+    tokens, ids = [site.add_bot(name) for name in ("hal", "ivy")], {}
+    for label in "old", "new":
+        hello = {"rules": ["gomoku"], "version": label, "instance_id": label}
+        with (
+            RawBot(site.address, tokens[0], **hello) as one,
+            RawBot(site.address, tokens[1], **hello) as other,
+        ):
+            first, second = by_seat(one, other)
+            first.send(drain=True)
+            second.send(drain=True)
+            first.reply(first.next("turns"), resignation={})
+            ids[label] = first.next("finished").game_id
+    visitor = site.visitor()
+    for bot in "hal", "ivy":
+        for label, game_id in ids.items():
+            found = visitor.get(f"/api/games?bot={bot}&version={label}").json()
+            assert game_id in [game["id"] for game in found]
+            assert {game["first_version"] for game in found} == {label}
+            assert f"None in its {len(found)} game" in visitor.words(f"/bots/{bot}?version={label}")

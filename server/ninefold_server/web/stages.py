@@ -3,16 +3,21 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ninefold_server.arena.access import Caller
-from ninefold_server.arena.competitions.reports import PairingLine, Reports
+from ninefold_server.arena.competitions.competition import Count
+from ninefold_server.arena.competitions.reports import PairingLine, PlacingLine, Reports
 from ninefold_server.model.queries import LARGEST_PAGE_SIZE, PageRequest
 from ninefold_server.pairing.formats.knockout import knockout_rounds
 
 _KEPT_FOR_COSTS = 20
 """A view is kept for this many times as long as it took to make."""
+_KEPT_UNCHANGED_S = 30
+"""Or for this long, while the standings stay the same."""
 _VIEWS_KEPT = 16
 
 
@@ -28,9 +33,29 @@ class Meeting(NamedTuple):
 
 @dataclass
 class StageView:
+    placings: list[PlacingLine]
+    count: Count
+    made_at: float = field(default_factory=time.monotonic)
+    cost_s: float = 0
+    _rows: dict[str, str] = field(default_factory=dict)
     rounds: list[list[PairingLine]] = field(default_factory=list)
     by_round: dict[str, dict[int, Meeting]] = field(default_factory=lambda: defaultdict(dict))
     by_opponent: dict[str, dict[str, Meeting]] = field(default_factory=lambda: defaultdict(dict))
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {line.participant.name: place for place, line in enumerate(self.placings, 1)}
+
+    def stands_for(self, placings: list[PlacingLine], count: Count) -> bool:
+        age = time.monotonic() - self.made_at
+        is_unchanged = age < _KEPT_UNCHANGED_S and (placings, count) == (self.placings, self.count)
+        return is_unchanged or age < _KEPT_FOR_COSTS * self.cost_s
+
+    def row(self, name: str, caller: Callable[[], str]) -> str:
+        """For a template's call block: a hundred entrants make ten thousand cells."""
+        if name not in self._rows:
+            self._rows[name] = caller()
+        return self._rows[name]
 
     def add(self, line: PairingLine) -> None:
         round_, (own, other) = line.pairing.round, line.points
@@ -53,30 +78,31 @@ class StageView:
 class StageViews:
     def __init__(self, reports: Reports) -> None:
         self._reports = reports
-        self._kept: dict[tuple[str, int], tuple[float, StageView]] = {}
+        self._kept: dict[tuple[str, int], StageView] = {}
         self._turn = asyncio.Lock()
 
     async def of(self, caller: Caller, name: str, stage: int) -> StageView:
-        # Whoever may not see it is refused here, kept or not.
-        self._reports.placings(caller, name, stage)
         async with self._turn:
-            expiry, view = self._kept.pop((name, stage), (0.0, StageView()))
-            if time.monotonic() >= expiry:
-                began = time.thread_time()
-                view = await self._read(caller, name, stage)
-                expiry = time.monotonic() + _KEPT_FOR_COSTS * (time.thread_time() - began)
-            self._kept[name, stage] = expiry, view
+            # Whoever may not see it is refused here, kept or not.
+            placings = self._reports.placings(caller, name, stage)
+            count = self._reports.summary(caller, name).count
+            view = self._kept.pop((name, stage), None)
+            if view is None or not view.stands_for(placings, count):
+                view, began = StageView(placings, count), time.thread_time()
+                await self._fill(view, caller, name, stage)
+                view.cost_s = time.thread_time() - began
+            self._kept[name, stage] = view
             if len(self._kept) > _VIEWS_KEPT:
                 del self._kept[next(iter(self._kept))]
         return view
 
-    async def _read(self, caller: Caller, name: str, stage: int) -> StageView:
-        view, token = StageView(), ""
+    async def _fill(self, view: StageView, caller: Caller, name: str, stage: int) -> None:
+        token = ""
         while True:
             request = PageRequest(LARGEST_PAGE_SIZE, token)
             page = self._reports.pairings(caller, name, stage, request)
             for line in page.items:
                 view.add(line)
             if not (token := page.next_token):
-                return view
+                return
             await asyncio.sleep(0)

@@ -37,12 +37,13 @@ async def _competitions(visit: Visit) -> Response:
 
 async def _competition(visit: Visit) -> Response:
     reports, shown = visit.arena.competitions.reports, await _as_it_stands(visit)
-    name = shown["summary"].terms.name
+    name, view = shown["summary"].terms.name, shown["view"]
     events = reports.events(visit.caller, name, _EVERYTHING).items
     own_entries = reports.own_entries(visit.caller) if visit.caller else []
     return await visit.page(
         "competition",
         page=visit.paging(_ROWS).of(shown["placings"]),
+        crosstable_names=visit.paging(_ROWS).of(list(view.places if view else ())).items,
         events=[line for line in events if line.event.action is not Action.DRAW],
         own_entry=next((entry for entry in own_entries if entry[0] == name), None),
         own_bots=visit.arena.bots.own(visit.caller) if visit.caller else [],
@@ -65,7 +66,6 @@ async def _as_it_stands(visit: Visit) -> dict[str, Any]:
         "summary": summary,
         "stage": stage,
         "placings": placings,
-        "places": {line.participant.name: number for number, line in enumerate(placings, 1)},
         "view": await visit.front.stages.of(caller, name, stage) if placings else None,
         "tiles": await latest_tiles(visit, Search(competition=name)),
         "seconds_to_deadline": (summary.terms.deadline or 0) - time.time(),
