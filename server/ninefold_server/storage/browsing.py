@@ -11,14 +11,12 @@ from ninefold.rules import Result, Seat
 from ninefold_server.model.conduct import Conduct, time_buckets
 from ninefold_server.model.game import GameRecord, Reason, Version
 from ninefold_server.model.queries import GameFilter
-from ninefold_server.storage.games import NOT_VOIDED, conditions_of, read_games
+from ninefold_server.storage.games import NOT_VOIDED, by_seat, conditions_of, read_games
 from ninefold_server.storage.packing import unpack_numbers
 from ninefold_server.storage.schema import games
 
 SEARCHED_AT_ONCE = 5000
 """Games in each seat, so that a filter which matches little does not read the whole log."""
-
-_BOTS = (games.c.first_bot_id, games.c.second_bot_id)
 
 
 def search_games(
@@ -32,7 +30,7 @@ def search_games(
     """Newest first, and the serial to go on from. A page may be short, and not be the last."""
     indexed: list[ColumnElement[bool]] = [true()]
     if wanted.bot_id is not None:
-        indexed = [bot == wanted.bot_id for bot in _BOTS]
+        indexed = by_seat(wanted)
     elif competition:
         indexed = [games.c.competition == competition]
     elif wanted.ladder is not None:
@@ -55,12 +53,8 @@ def read_conduct(connection: Connection, wanted: GameFilter, most_games: int) ->
         .limit(most_games)
     )
     played: list[tuple[Seat, Any]] = []
-    for seat in Seat:
-        query = latest.where(_BOTS[seat] == wanted.bot_id)
-        if wanted.version_id:
-            own = (games.c.first_version_id, games.c.second_version_id)[seat]
-            query = query.where(own == wanted.version_id)
-        played += [(seat, row) for row in connection.execute(query).all()]
+    for seat, has_seat in zip(Seat, by_seat(wanted), strict=True):
+        played += [(seat, row) for row in connection.execute(latest.where(has_seat)).all()]
     played = sorted(played, key=lambda each: -each[1].serial)[:most_games]
     forfeits: Counter[Reason] = Counter()
     times: list[int] = []

@@ -19,6 +19,8 @@ _PAGE_BYTES = 1 << 20
 _BYTES_A_MOVE = 20
 
 NOT_VOIDED = games.c.serial.not_in(select(rulings.c.game_serial).where(rulings.c.kind == _VOID))
+_BOTS = games.c.first_bot_id, games.c.second_bot_id
+_VERSIONS = games.c.first_version_id, games.c.second_version_id
 _REVEALED = select(competitions.c.name).where(competitions.c.revealed)
 _IS_HIDDEN = and_(games.c.hidden, games.c.competition.not_in(_REVEALED))
 _STORED_IDS = select(games.c.id).where(games.c.id.in_(bindparam("ids", expanding=True)))
@@ -102,10 +104,8 @@ def read_games(
         matching = matching.where(games.c.competition == competition)
     matching = matching.order_by(order).limit(size + 1)
     chosen: Any = matching
-    if wanted.bot_id is not None:
-        # Each seat has an index of its own; an OR would sort all of the bot's games.
-        seats = (games.c.first_bot_id, games.c.second_bot_id)
-        chosen = union(*(matching.where(s == wanted.bot_id).subquery().select() for s in seats))
+    if seats := by_seat(wanted):
+        chosen = union(*(matching.where(seat).subquery().select() for seat in seats))
     voiding = and_(rulings.c.game_serial == games.c.serial, rulings.c.kind == _VOID)
     query = (
         select(games, rulings.c.explanation.label("void_ruling"), _IS_HIDDEN.label("is_hidden"))
@@ -125,6 +125,16 @@ def read_games(
     return records, None
 
 
+def by_seat(wanted: GameFilter) -> list[ColumnElement[bool]]:
+    """That the filter's version or bot has each seat; nothing if it names neither.
+
+    Each has an index of its own, whereas an OR would sort all of the bot's games.
+    """
+    if wanted.version_id:
+        return [column == wanted.version_id for column in _VERSIONS]
+    return [] if wanted.bot_id is None else [column == wanted.bot_id for column in _BOTS]
+
+
 def conditions_of(wanted: GameFilter) -> list[ColumnElement[bool]]:
     conditions = []
     if wanted.ladder is not None:
@@ -138,17 +148,17 @@ def conditions_of(wanted: GameFilter) -> list[ColumnElement[bool]]:
         conditions.append(or_(~_IS_HIDDEN, *played))
     if wanted.reasons is not None:
         conditions += [games.c.reason.in_(sorted(map(str, wanted.reasons))), NOT_VOIDED]
-    if wanted.version_id or wanted.opponent_id or wanted.outcome:
+    if wanted.opponent_id or wanted.outcome:
         conditions.append(or_(*(and_(*_seated(wanted, seat)) for seat in Seat)))
     return conditions
 
 
 def _seated(wanted: GameFilter, seat: Seat) -> Iterator[ColumnElement[bool]]:
     # Adding 0 keeps the planner on the index that the caller chose.
-    bots = games.c.first_bot_id + 0, games.c.second_bot_id + 0
+    bots = [column + 0 for column in _BOTS]
     yield bots[seat] == wanted.bot_id
     if wanted.version_id:
-        yield (games.c.first_version_id, games.c.second_version_id)[seat] == wanted.version_id
+        yield _VERSIONS[seat] + 0 == wanted.version_id
     if wanted.opponent_id:
         yield bots[seat.other] == wanted.opponent_id
     if wanted.outcome:

@@ -105,6 +105,8 @@ games = Table(
     Index("ix_games_competition", "competition", "serial"),
     Index("ix_games_first_bot", "first_bot_id", "serial"),
     Index("ix_games_second_bot", "second_bot_id", "serial"),
+    Index("ix_games_first_version", "first_version_id", "serial"),
+    Index("ix_games_second_version", "second_version_id", "serial"),
     Index("ix_games_fingerprint", "fingerprint"),
     Index(
         "ix_games_tally", "ladder", "first_version_id", "second_version_id", "result", "fingerprint"
