@@ -1,4 +1,5 @@
 import asyncio
+import pkgutil
 import sqlite3
 from contextlib import closing
 
@@ -9,8 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ninefold_server.model.errors import StateError
+from ninefold_server.storage.backend import backend_for
 from ninefold_server.storage.database import Database
+from ninefold_server.storage.migrations import versions
 from ninefold_server.storage.packing import pack_moves, pack_numbers, unpack_moves, unpack_numbers
+from ninefold_server.storage.revisions import migrate, revision_of
 from ninefold_server.storage.schema import metadata
 
 
@@ -19,11 +23,20 @@ def read(path, work):
         return asyncio.run(database.read(work))
 
 
-def test_the_migrations_build_todays_schema(location):
-    def differences(connection):
-        return compare_metadata(MigrationContext.configure(connection), metadata)
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_new_database_and_a_migrated_one_have_todays_schema(location, is_new):
+    def contents(connection):
+        differences = compare_metadata(MigrationContext.configure(connection), metadata)
+        filled = [
+            name for name, t in metadata.tables.items() if connection.execute(t.select()).all()
+        ]
+        return differences, filled, revision_of(connection, location)
 
-    assert read(location, differences) == []
+    if not is_new:
+        with closing(backend_for(location)) as backend, backend.reader.begin() as connection:
+            migrate(connection, location, "0001")
+    latest = max(module.name[1:5] for module in pkgutil.iter_modules(versions.__path__))
+    assert read(location, contents) == ([], ["writer"], latest)
 
 
 def test_commits_are_written_ahead_and_synced(tmp_path):

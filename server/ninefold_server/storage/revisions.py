@@ -2,13 +2,17 @@
 
 import pkgutil
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from ninefold_server.model.errors import StateError
 from ninefold_server.storage.migrations import versions
+from ninefold_server.storage.schema import metadata, writer
 
 # From file names such as `r0001_first_schema`, so that a current schema never loads Alembic.
 _REVISIONS = sorted(module.name[1:5] for module in pkgutil.iter_modules(versions.__path__))
+_REVISION_TABLE = Table(
+    "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
+)
 
 
 def revision_of(connection: Connection, name: object) -> str | None:
@@ -16,8 +20,8 @@ def revision_of(connection: Connection, name: object) -> str | None:
     tables = inspect(connection).get_table_names()
     if not tables:
         return None
-    if "alembic_version" in tables:
-        found = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if _REVISION_TABLE.name in tables:
+        found = connection.scalar(select(_REVISION_TABLE))
         if found in _REVISIONS:
             return str(found)
         # Other programs use Alembic too.
@@ -31,7 +35,11 @@ def revision_of(connection: Connection, name: object) -> str | None:
 
 def migrate(connection: Connection, name: object, revision: str = "head") -> None:
     """Inside the caller's transaction, so that it happens whole or not at all."""
-    if revision_of(connection, name) == _REVISIONS[-1]:
+    found = revision_of(connection, name)
+    if found == _REVISIONS[-1]:
+        return
+    if found is None and revision == "head":
+        _create(connection)
         return
     from alembic import command
     from alembic.config import Config
@@ -40,3 +48,11 @@ def migrate(connection: Connection, name: object, revision: str = "head") -> Non
     config.set_main_option("script_location", "ninefold_server.storage:migrations")
     config.attributes["connection"] = connection
     command.upgrade(config, revision)
+
+
+def _create(connection: Connection) -> None:
+    """What all the migrations would make. Alembic would stay in the server's memory."""
+    metadata.create_all(connection, checkfirst=False)
+    connection.execute(insert(writer), {"server": "", "writes": 0, "checks": 0})
+    _REVISION_TABLE.create(connection)
+    connection.execute(insert(_REVISION_TABLE), {"version_num": _REVISIONS[-1]})
