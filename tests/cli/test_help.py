@@ -4,7 +4,8 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from ninefold_server.cli import _application, commands
+from ninefold_server.cli import commands
+from ninefold_server.cli.application import application_for
 from tests.support.command import ninefold
 
 NAMES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
@@ -21,5 +22,5 @@ def test_the_overview_lists_every_command_and_loads_nothing_slow():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_command_has_an_example(name):
-    shown = CliRunner().invoke(_application([name]), [name, "--help"], env={"COLUMNS": "200"})
+    shown = CliRunner().invoke(application_for([name]), [name, "--help"], env={"COLUMNS": "200"})
     assert re.search(rf"Example: .*ninefold {name}\b", shown.output)

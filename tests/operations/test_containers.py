@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 from ninefold_server.arena.settings import read_settings
-from ninefold_server.cli import _application
+from ninefold_server.cli.application import application_for
 
 yaml = pytest.importorskip("yaml")
 
@@ -37,7 +37,7 @@ def commands():
 
 @pytest.mark.parametrize("words", list(commands()), ids=" ".join)
 def test_each_command_is_one_that_ninefold_takes(words):
-    command = get_command(_application(words[:1]))
+    command = get_command(application_for(words[:1]))
     while hasattr(command, "commands"):
         command, words = command.commands[words[0]], words[1:]
     assert command.make_context("ninefold", words).args == []
@@ -46,7 +46,7 @@ def test_each_command_is_one_that_ninefold_takes(words):
 def test_each_variable_is_one_that_its_command_reads():
     arena = services("compose.cluster.yaml")["arena"]["environment"]
     given = {*arena, *services("compose.yaml")["arena"]["environment"]} - {"PGPASSWORD"}
-    serve = get_command(_application(["serve"])).commands["serve"]
+    serve = get_command(application_for(["serve"])).commands["serve"]
     assert given <= {option.envvar for option in serve.params}
 
 

@@ -3,23 +3,12 @@
 import errno
 import io
 import os
-import pkgutil
 import sys
-from importlib import import_module
-from typing import Annotated
-
-import typer
 
 from ninefold.rules import IllegalMoveError, UnknownRulesError
-from ninefold_server.cli import commands
-from ninefold_server.cli.overview import Overview
 from ninefold_server.model.errors import InputError, NinefoldError
 from ninefold_server.model.text import printable
 
-_HELP = """A bot arena for Ultimate Tic-Tac-Toe and its relatives.
-
-Example: ninefold demo --games 20
-"""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -45,8 +34,11 @@ def main() -> None:
 
 
 def _run() -> None:
+    # Each worker process imports this module again, and has no use for Typer.
+    from ninefold_server.cli.application import application_for
+
     try:
-        _application(sys.argv[1:2])(prog_name="ninefold")
+        application_for(sys.argv[1:2])(prog_name="ninefold")
     finally:
         try:
             print(end="", flush=True)
@@ -58,44 +50,6 @@ def _run() -> None:
 def _drop_output() -> None:
     """Python would complain again when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _application(first_word: list[str]) -> typer.Typer:
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    named = [word for word in first_word if word in names]
-    application = typer.Typer(
-        cls=Overview,
-        help=_HELP,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        # Rich's help takes as long to import as every command together.
-        rich_markup_mode="rich" if named else None,
-    )
-    application.callback()(_options)
-    for name in named or names:
-        module = import_module(f"{commands.__name__}.{name}")
-        if isinstance(module.command, typer.Typer):
-            application.add_typer(module.command, name=name, rich_help_panel=module.PANEL)
-        else:
-            application.command(name, rich_help_panel=module.PANEL)(module.command)
-    return application
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"ninefold {version('ninefold')}")
-        raise typer.Exit
-
-
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
-    ] = False,
-) -> None:
-    pass
 
 
 def _fail(error: Exception, status: int) -> None:

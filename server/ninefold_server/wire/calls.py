@@ -30,6 +30,8 @@ def new_server() -> grpc.aio.Server:
         options=[
             # Otherwise two servers silently share a port.
             ("grpc.so_reuseport", 0),
+            # Nothing here serves its statistics, and they take memory for each connection.
+            ("grpc.enable_channelz", 0),
             ("grpc.max_receive_message_length", MESSAGE_LIMIT),
             # Finds a peer that vanished, yet outlasts one that thinks on its only thread.
             ("grpc.keepalive_time_ms", 30_000),
