@@ -20,6 +20,10 @@ def sign_in(page, token):
     page.wait_for_url(re.compile("/(account|organise)$"))
 
 
+def forget_failed_requests(page):
+    page.errors[:] = [each for each in page.errors if "Failed to load resource" not in each]
+
+
 def test_watching_a_game_from_the_wall_to_its_forfeit(page, site):
     with site.game_between("live-a", "live-b") as (first, second, turn):
         page.goto("/")
@@ -187,6 +191,49 @@ def test_an_organiser_runs_a_competition(page, site):
     expect(page.locator(".champion")).to_contain_text("First place")
     expect(page.locator(".bracket h3")).to_have_text(["Semi-finals", "Final"])
     expect(page.locator(".bracket .winner")).to_have_count(3)
+
+
+def test_a_page_says_when_it_has_stopped_updating(page, site):
+    with site.client() as client:
+        client.create_competition('name = "stale"')
+    sign_in(page, site.organiser_token)
+    page.clock.install()
+    page.goto("/organise/competitions/stale")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    outage = page.locator(".outage")
+
+    page.context.set_offline(True)
+    page.clock.fast_forward(3000)
+    expect(outage).to_contain_text("cannot be updated")
+
+    with site.client() as client:
+        client.add_entrants("stale", {"Late": {}})
+    page.context.set_offline(False)
+    page.clock.fast_forward(3000)
+    expect(page.get_by_role("rowheader")).to_have_text("Late")
+    expect(outage).to_have_count(0)
+    expect(page.get_by_role("alert")).to_be_visible()
+
+    page.context.clear_cookies()
+    page.clock.fast_forward(3000)
+    outage.get_by_role("link", name="Sign in").click()
+    page.wait_for_url("/sign-in")
+    forget_failed_requests(page)
+
+
+def test_a_game_that_a_crash_lost_is_not_left_looking_live(page, site):
+    def as_after_a_crash(route):
+        is_first_load = route.request.is_navigation_request()
+        route.continue_(url=None if is_first_load else f"{site.url}/games/{'0' * 16}")
+
+    with site.game_between("lost-a", "lost-b") as (first, _, turn):
+        page.route(f"**/games/{turn.game_id}{{,/live}}", as_after_a_crash)
+        page.goto(f"/games/{turn.game_id}")
+        expect(page.locator("#cause")).to_contain_text("is void")
+        first.reply(turn, resignation={})
+        first.next("finished")
+    forget_failed_requests(page)
 
 
 def test_no_page_is_wider_than_a_phone(page, site):

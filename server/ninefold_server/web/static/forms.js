@@ -16,13 +16,22 @@ function request(form, submitter) {
   return [`${address}?${new URLSearchParams(fields)}`, file];
 }
 
+function showRefusal(form, text) {
+  const refusal = html("p", { class: "refusal", role: "alert" }, text);
+  // Inside a part that is refreshed, it would soon be swept away.
+  const part = form.closest("[data-refresh]");
+  if (part) part.before(refusal);
+  else form.append(refusal);
+  refusal.scrollIntoView({ block: "nearest" });
+}
+
 export async function sendForm(event, showPage) {
   const { target: form, submitter } = event;
   if (form.method !== "post") return;
   event.preventDefault();
   if (form.hasAttribute("aria-busy")) return;
   if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
-  form.querySelector(".refusal")?.remove();
+  document.querySelector(".refusal")?.remove();
   form.setAttribute("aria-busy", "true");
   try {
     const { address, page } = await post(...request(form, submitter));
@@ -32,7 +41,7 @@ export async function sendForm(event, showPage) {
       scrollTo(0, 0);
     }
   } catch (refusal) {
-    form.append(html("p", { class: "refusal", role: "alert" }, refusal.message));
+    showRefusal(form, refusal.message);
   } finally {
     form.removeAttribute("aria-busy");
   }

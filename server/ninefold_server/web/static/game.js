@@ -3,7 +3,7 @@ import { drawBoard, newBoard } from "./board.js";
 import { drawTimeChart, duration } from "./charts.js";
 import { html, mark } from "./dom.js";
 import { Seat } from "./seat.js";
-import { listen } from "./server.js";
+import { fetchPage, listen } from "./server.js";
 
 const AUTOPLAY_MS = 600;
 const PAUSE_PATH = "M5 4h3.5v12H5zM11.5 4H15v12h-3.5z";
@@ -166,8 +166,11 @@ export function startGame(root, signal, reload) {
   signal.addEventListener("abort", () => page.setAutoplay(false));
   if (page.address) {
     const onEvent = (event) => (event.finished ? reload() : page.receive(event));
-    const onRefused = () =>
-      page.say("It cannot be followed just now: the arena is full, or restarted and left it void.");
+    const onRefused = async () => {
+      // A crash leaves no record of a running game, as its page then says.
+      if ((await fetchPage()).status === 404) reload();
+      else page.say("It cannot be followed just now: the arena is full.");
+    };
     listen(`${page.address}/live`, onEvent, onRefused, signal);
   }
 }

@@ -1,12 +1,13 @@
 // Keeps the parts of a page that have data-refresh up to date, by fetching the page again.
+import { noteAnswer } from "./outage.js";
 import { fetchPage } from "./server.js";
 
-const SCROLLERS = ".table, .bracket";
+const SCROLLERS = ".table, .bracket, .events";
 
 function isInUse(part) {
   const selection = getSelection();
   const hasSelection = !selection.isCollapsed && part.contains(selection.anchorNode);
-  return hasSelection || part.querySelector(":focus-visible, [aria-busy], .refusal");
+  return hasSelection || part.querySelector(":focus-visible, [aria-busy]");
 }
 
 function swap(part, fresh) {
@@ -25,9 +26,11 @@ export function keepFresh(signal, enhance) {
   const parts = () => [...document.querySelectorAll("[data-refresh]")];
 
   const refresh = async () => {
-    const page = document.hidden ? null : await fetchPage().catch(() => null);
+    if (document.hidden) return plan();
+    const { status, page } = await fetchPage();
     if (signal.aborted) return;
-    for (const part of page ? parts() : []) {
+    noteAnswer(status);
+    for (const part of status === 200 ? parts() : []) {
       const fresh = page.getElementById(part.id);
       if (fresh && fresh.outerHTML !== sources.get(part.id) && !isInUse(part)) {
         sources.set(part.id, fresh.outerHTML);

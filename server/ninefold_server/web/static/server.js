@@ -1,4 +1,5 @@
 // Asking the server for pages, sending it forms, and listening to it.
+import { noteAnswer } from "./outage.js";
 
 const RETRY_MS = 5000;
 
@@ -6,9 +7,14 @@ async function parsed(response) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-export async function fetchPage(address = location.href) {
-  const response = await fetch(address);
-  return response.ok ? parsed(response) : null;
+/** This page as it is now. The status is 0 if the arena cannot be reached. */
+export async function fetchPage() {
+  try {
+    const response = await fetch(location.href);
+    return { status: response.status, page: await parsed(response) };
+  } catch {
+    return { status: 0 };
+  }
 }
 
 /** Gives where to go, a page to show, or neither. A refusal is thrown, in the arena's words. */
@@ -37,8 +43,11 @@ export function listen(address, onEvent, onRefused, signal) {
     if (document.hidden || signal.aborted) return;
     source = new EventSource(address);
     source.onmessage = (event) => onEvent(JSON.parse(event.data));
+    source.onopen = () => noteAnswer(200);
     source.onerror = () => {
-      if (source.readyState !== EventSource.CLOSED) return;
+      const isRefused = source.readyState === EventSource.CLOSED;
+      noteAnswer(isRefused ? 200 : 0);
+      if (!isRefused) return;
       onRefused();
       retry = setTimeout(open, RETRY_MS);
     };

@@ -46,7 +46,7 @@ function showPage(page) {
 
 async function reload() {
   life.abort();
-  const page = await fetchPage().catch(() => null);
+  const { page } = await fetchPage();
   if (page) showPage(page);
   else location.reload();
 }

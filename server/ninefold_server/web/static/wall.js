@@ -59,7 +59,7 @@ export function startWall(wall, signal) {
   const lookForFinished = async () => {
     if (!isStale || running.length >= TILES || document.hidden) return;
     isStale = false;
-    const fresh = (await fetchPage().catch(() => null))?.querySelector("[data-wall]");
+    const fresh = (await fetchPage()).page?.querySelector("[data-wall]");
     if (fresh) finished = JSON.parse(fresh.dataset.latest);
     show();
   };
