@@ -127,6 +127,8 @@ def test_anyone_joins_an_open_competition_and_enters_a_bot(site):
     terms = 'name = "open"\nregistration = "open"\ndeadline = "2099-01-01 00:00 UTC"'
     organiser.send_form("/organise/terms", terms=terms)
     assert "until entries close" in newcomer.words("/competitions/open/projector")
+    desk = organiser.words("/organise/competitions/open")
+    assert "until entries close" in desk and 'registration = "open"' in desk
     assert "nf_" in words_of(newcomer.send_form("/competitions/open/join", name="Gus"))
     newcomer.send_form("/account/bots", name="gus-1")
     assert newcomer.send_form("/competitions/open/enter", bot="gus-1").status_code == 303

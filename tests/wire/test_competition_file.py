@@ -7,6 +7,7 @@ from ninefold_server.model.competition import Format, Stage
 from ninefold_server.model.errors import InputError
 from ninefold_server.model.game import Kind
 from ninefold_server.wire.competition_file import parse_competition
+from ninefold_server.wire.competition_text import competition_text
 
 LEAST = 'name = "spring-cup"\nrules = "uttt"\nclock = "codingame"\nformat = "swiss"\n'
 
@@ -81,3 +82,20 @@ def test_deadlines(written):
 def test_a_fault_is_named_with_its_line(lines, message):
     with pytest.raises(InputError, match=f"cup.toml, line 2: .*{message}"):
         parse(lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "",
+        'rules = "gomoku"\nmargin = "0"\nwait = "1.5s"\nadmits = "hosted"\nrounds = 3',
+        'clock = "10s+0"\ndeadline = "2030-03-01 18:00:30 Europe/Berlin"\nregistration = "open"',
+        'clock = "100ms"\nhidden = true\nopenings = false\nseeding = "roster"',
+        'clock = "1m+250ms"\npause_between_rounds = true\n'
+        '[[stage]]\nformat = "gauntlet"\nagainst = ["greedy", "ада"]\npairs = 1\n'
+        '[[stage]]\nformat = "knockout"\ntop = 8\ntie_pairs = 0',
+    ],
+)
+def test_terms_are_written_as_a_file_that_gives_them_again(lines):
+    terms = parse(lines)
+    assert parse_competition(competition_text(terms), "cup.toml") == terms

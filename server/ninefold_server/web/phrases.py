@@ -1,5 +1,6 @@
 """How the pages write names, numbers, times and addresses."""
 
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from urllib.parse import quote, urlencode
@@ -61,6 +62,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "player_name": player_name,
     "points": _points,
     "roughly": roughly,
+    "seconds_until": lambda moment: moment - time.time(),
     "text": lambda text: printable(text, lines=True),
     "words": _words,
 }

@@ -1,6 +1,5 @@
 """Competitions as entrants and audiences see them."""
 
-import time
 from typing import Any
 
 from starlette.responses import Response
@@ -68,7 +67,6 @@ async def _as_it_stands(visit: Visit) -> dict[str, Any]:
         "placings": placings,
         "view": await visit.front.stages.of(caller, name, stage) if placings else None,
         "tiles": await latest_tiles(visit, Search(competition=name)),
-        "seconds_to_deadline": (summary.terms.deadline or 0) - time.time(),
     }
 
 

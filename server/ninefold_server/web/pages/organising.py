@@ -16,6 +16,7 @@ from ninefold_server.web.pages.competitions import newest_competitions
 from ninefold_server.web.phrases import url
 from ninefold_server.web.routing import Endpoint, Sort
 from ninefold_server.web.visit import Visit, csv_text
+from ninefold_server.wire.competition_text import competition_text
 from ninefold_server.wire.roster import read_roster
 from ninefold_server.wire.text_files import SentFile
 
@@ -41,9 +42,11 @@ async def _desk(visit: Visit) -> Response:
 async def _competition(visit: Visit) -> Response:
     require_organiser(visit.caller, "run a competition")
     reports, name = visit.arena.competitions.reports, visit.part("name")
+    summary = reports.summary(visit.caller, name)
     return await visit.page(
         "organise_competition",
-        summary=reports.summary(visit.caller, name),
+        summary=summary,
+        file=competition_text(summary.terms),
         page=reports.entrants(visit.caller, name, visit.paging(_ROWS)),
     )
 
