@@ -1,5 +1,6 @@
 """How the pages write names, numbers, times and addresses."""
 
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from ninefold_server.model.game import PERSON, Version
 from ninefold_server.model.text import printable
 from ninefold_server.wire.records import iso_time
 
+_COMMAND = re.compile("`([^`]+)`")
 _QUARTERS = ("", "¼", "½", "¾")
 _PROPER_NAMES = {"swiss": "Swiss", "buchholz": "Buchholz", "sonneborn_berger": "Sonneborn-Berger"}
 
@@ -38,7 +40,7 @@ def _moment(seconds: float) -> Markup:
 
 def _message(text: str) -> Markup:
     """The arena's messages put commands between backticks."""
-    parts = enumerate(printable(text, lines=True).split("`"))
+    parts = enumerate(_COMMAND.split(printable(text, lines=True)))
     return Markup().join(
         Markup("<code>{}</code>").format(p) if n % 2 else escape(p) for n, p in parts
     )

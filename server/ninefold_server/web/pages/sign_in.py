@@ -2,6 +2,8 @@
 
 from starlette.responses import Response
 
+from ninefold_server.arena.registry import TOKEN_PREFIX
+from ninefold_server.model.errors import TokenError
 from ninefold_server.web.routing import Endpoint, Sort
 from ninefold_server.web.visit import Visit
 
@@ -13,6 +15,9 @@ async def _ask(visit: Visit) -> Response:
 async def _sign_in(visit: Visit) -> Response:
     # A whole invitation link may be pasted too.
     token = visit.form.get("token", "").strip().rpartition("#")[2]
+    if not token.startswith(TOKEN_PREFIX):
+        # The arena's own refusal is advice for a shell.
+        raise TokenError(f"paste an invitation link, or a token that starts with {TOKEN_PREFIX}")
     visit.sign_in(visit.arena.access.account_of(token, visit.address), token)
     return visit.go_to("/organise" if visit.is_organiser else "/account")
 

@@ -3,6 +3,13 @@ import { post } from "./server.js";
 
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
+function middleOf(cells) {
+  const [first, last] = [cells[0], cells.at(-1)];
+  const offset = (cell) =>
+    Math.hypot(...cell.map((at, axis) => at - (first[axis] + last[axis]) / 2));
+  return cells.reduce((best, cell) => (offset(cell) < offset(best) ? cell : best));
+}
+
 export class Seat {
   constructor(board, address, say) {
     Object.assign(this, { board, address, say, layout: null, ply: null, cursor: null });
@@ -23,7 +30,7 @@ export class Seat {
     const targets = cells.map((cell) => layout.square(cell, { class: "cell", "data-cell": cell }));
     this.board.append(...targets);
     const isUseful = this.cursor && layout.shows(this.cursor) && layout.offers(this.cursor);
-    if (cells.length && !isUseful) this.cursor = cells[cells.length >> 1];
+    if (cells.length && !isUseful) this.cursor = middleOf(cells);
     this.showCursor();
   }
 
