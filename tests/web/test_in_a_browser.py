@@ -12,6 +12,7 @@ from tests.support.site import MARKUP, play_moves
 
 # X wins the centre board with the ninth, and the twelfth gives X a free move.
 ULTIMATE = [divmod(move, 10) for move in (35, 26, 61, 13, 32, 17, 34, 14, 33, 20, 81, 74)]
+LONG_NAME = "Maximiliane Wolfeschlegelsteinhausenbergerdorff"
 
 
 def sign_in(page, token):
@@ -113,13 +114,13 @@ def test_playing_a_game_to_its_end_by_clicking(page, site):
 
 
 def test_playing_by_keyboard_and_resigning(page):
-    page.goto("/play?rules=gomoku-15")
+    page.goto("/play?rules=gomoku-20")
     page.get_by_role("button", name="Start the game").click()
     expect(page.locator("[data-turn]")).to_have_text("Your move")
     page.locator(".board").focus()
     for key in "ArrowUp", "ArrowRight", "ArrowRight", "Enter":
         page.keyboard.press(key)
-    expect(page.locator("[data-moves] li").first).to_contain_text("6, 9")
+    expect(page.locator("[data-moves] li").first).to_contain_text("8, 11")
     page.get_by_role("button", name="Resign").click()
     expect(page.locator("[data-result]")).to_contain_text("house:greedy won by resignation")
 
@@ -170,16 +171,15 @@ def test_an_organiser_runs_a_competition(page, site):
     terms.fill('name = "cup"\nrules = "gomoku-15"\nclock = "30s"\nformat = "knockout"')
     page.get_by_role("button", name="Create").click()
 
-    roster = "\r\n".join(["Class 7b", "", "Name;Group", "Иван;1", "=Zoe;2", "Mo;2"]).encode(
-        "cp1251"
-    )
+    lines = ["Class 7b", "", "Name;Group", "Иван;1", "=Zoe;2", f"{LONG_NAME};2"]
+    roster = "\r\n".join(lines).encode("cp1251")
     file = {"name": "class.csv", "mimeType": "text/csv", "buffer": roster}
     page.get_by_label("A CSV file").set_input_files(file)
     page.get_by_role("button", name="Add them").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download as CSV").click()
     rows = [line.split(",") for line in download.value.path().read_text().splitlines()[1:]]
-    assert [row[0] for row in rows] == ["Иван", "'=Zoe", "Mo"]
+    assert [row[0] for row in rows] == ["Иван", "'=Zoe", LONG_NAME]
     assert [row[2] for row in rows] == [f"{site.url}/sign-in#{row[1]}" for row in rows]
 
     page.get_by_role("link", name="Done").click()
@@ -191,6 +191,16 @@ def test_an_organiser_runs_a_competition(page, site):
     expect(page.locator(".champion")).to_contain_text("First place")
     expect(page.locator(".bracket h3")).to_have_text(["Semi-finals", "Final"])
     expect(page.locator(".bracket .winner")).to_have_count(3)
+    # The bots are alike, so every pairing is level.
+    expect(page.get_by_text("on seed")).to_have_count(2)
+    for width, height in (1920, 1080), (1024, 768):
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.evaluate("document.documentElement.scrollHeight") <= height
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/competitions/cup")
+    standings = page.get_by_role("region", name="Standings")
+    assert standings.evaluate("table => table.scrollWidth <= table.clientWidth")
 
 
 def test_a_page_says_when_it_has_stopped_updating(page, site):

@@ -137,6 +137,27 @@ def test_anyone_joins_an_open_competition_and_enters_a_bot(site):
     assert "disqualify Gus why" in site.visitor().words("/competitions/open")
 
 
+def test_a_large_knockouts_projector_names_all_who_are_still_in(site):
+    names = [f"Pupil {number:02}" for number in range(17)]
+    with site.client() as client:
+        client.create_competition(
+            'name = "large"\nrules = "gomoku-20"\nformat = "knockout"\nwait = "1h"'
+        )
+        for count, each in enumerate(client.add_entrants("large", {n: {} for n in names}), 1):
+            with RawBot(site.address, each.token, rules=["gomoku-20"]):
+                wait_for(client, "large", lambda now, count=count: now.entries == count)
+        client.direct_competition("large", "start")
+        wait_for(client, "large", lambda now: now.round)
+    words = site.visitor().words("/competitions/large/projector")
+    assert f"Still in: 17 {' '.join(names)}" in words
+
+
+def test_refusals_suit_a_browser(site):
+    assert "paste an invitation link" in words_of(site.visitor().send_form("/sign-in", token="x"))
+    organiser = site.visitor(site.organiser_token)
+    assert "```toml" in words_of(organiser.send_form("/organise/competitions", terms="```toml"))
+
+
 def test_hidden_results_stay_hidden_until_they_are_revealed(site, cup):
     public, entrant = site.visitor(), site.visitor(cup[2])
     organiser = site.visitor(site.organiser_token)

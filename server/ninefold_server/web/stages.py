@@ -74,6 +74,14 @@ class StageView:
         later = range(len(drawn), knockout_rounds(places))
         return drawn + [[None] * (places >> round_ + 1) for round_ in later]
 
+    def still_in(self) -> list[str]:
+        """Who has not lost in a knockout's latest round. A winner is placed above the loser."""
+        names: list[str] = []
+        for line in self.rounds[-1] if self.rounds else ():
+            sides = sorted(filter(None, (line.entrant, line.opponent)), key=self.places.__getitem__)
+            names += sides[:1] if line.is_finished else sides
+        return names
+
 
 class StageViews:
     def __init__(self, reports: Reports) -> None:
