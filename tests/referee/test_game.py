@@ -12,7 +12,7 @@ from ninefold_server.model.clock import parse_clock
 from ninefold_server.model.game import GameSetup, Purpose, Reason, Version
 from ninefold_server.referee.game import Game
 from ninefold_server.referee.player import Player
-from ninefold_server.referee.timekeeper import Timekeeper
+from ninefold_server.referee.timekeeper import CROWD_GAMES, Timekeeper
 
 
 class Time:
@@ -215,6 +215,16 @@ def test_a_stall_never_costs_a_punctual_bot(thought_ms, stall_ms, timers_fire_fi
     assert record.charged_ms[2] + record.credited_ms[2] == pytest.approx(
         thought_ms + stall_ms, abs=1
     )
+
+
+def test_in_a_crowd_even_a_short_burst_of_work_is_lag():
+    time = Time()
+    keeper = Timekeeper(lambda: time.ms / 1000, time.call_later)
+    for _ in range(CROWD_GAMES):
+        keeper.game_began()
+    time.pass_(8)
+    time.stall(5)
+    assert keeper.read()[1] == pytest.approx(3)
 
 
 def test_a_stall_pardons_only_its_own_length():

@@ -29,6 +29,14 @@ def test_lasting_lag_allows_fewer_games_but_always_one():
     assert loop.run(5000, 40, games=1) == 1
 
 
+def test_bursts_of_lag_are_an_overload_however_quick_the_ticks_between():
+    throttle, now_ms = Throttle(), 0.0
+    for late_ms in ([100] + [0] * 12) * 10:
+        now_ms += 1 + late_ms
+        throttle.observe(now_ms, late_ms, 100)
+    assert throttle.most_games == 75
+
+
 def test_the_limit_lifts_step_by_step_once_the_lag_is_gone():
     loop = Loop()
     loop.run(1000, 40, games=100)

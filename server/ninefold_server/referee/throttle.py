@@ -2,6 +2,8 @@
 
 import math
 
+from ninefold_server.referee.timekeeper import TICK_MS, tick_ms_for
+
 WINDOW_MS = 250.0
 HIGH_LAG_MS = 15.0
 """A window is overloaded if its ticks were this late on average."""
@@ -13,14 +15,15 @@ class Throttle:
     def __init__(self) -> None:
         self.most_games = math.inf
         """Never under 1."""
-        self._window_began = self._lag_ms = 0.0
-        self._ticks = self._overloaded_windows = 0
+        self._window_began = self._lag_ms = self._ticks = 0.0
+        self._overloaded_windows = 0
 
     def observe(self, now_ms: float, late_ms: float, games: int) -> None:
         """Hears each tick of the timekeeper, and how many games are running."""
         if not self._ticks:
             self._window_began = now_ms - late_ms
-        self._ticks += 1
+        # A crowd's quicker ticks must not thin the average out.
+        self._ticks += 1 if late_ms else tick_ms_for(games) / TICK_MS
         self._lag_ms += late_ms
         if now_ms - self._window_began < WINDOW_MS:
             return

@@ -6,8 +6,14 @@ from collections.abc import Callable
 from typing import Protocol
 
 TICK_MS = 4.0
+# Lag that ends before the next tick goes unseen, and in a crowd, work comes in such bursts.
+CROWD_GAMES, CROWD_TICK_MS = 64, 1.0
 # An idle event loop wakes up to a millisecond late; that delays no move.
 TOLERANCE_MS = 1.0
+
+
+def tick_ms_for(games: int) -> float:
+    return TICK_MS if games < CROWD_GAMES else CROWD_TICK_MS
 
 
 class Timer(Protocol):
@@ -59,7 +65,8 @@ class Timekeeper:
         self._lag_ms = lag
         self._ticking = self.games > 0
         if self._ticking:
-            self._late_after_ms = now + TICK_MS + TOLERANCE_MS
-            self.after(TICK_MS, self._tick)
+            tick_ms = tick_ms_for(self.games)
+            self._late_after_ms = now + tick_ms + TOLERANCE_MS
+            self.after(tick_ms, self._tick)
         else:
             self._late_after_ms = float("inf")
