@@ -118,8 +118,9 @@ class PlayServicer:
                         f"over {IDLE_PER_SECOND} messages or replies a second answered no turn; "
                         "reply once to each turn, and send nothing in between"
                     )
-                data = await context.read()
-                if data is grpc.aio.EOF:
+                # Thousands of streams may wait here, each with its last message.
+                del request
+                if (data := await context.read()) is grpc.aio.EOF:
                     break
                 request = _parse(data)
                 if request.HasField("hello"):
