@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from processes import cpu_seconds, line_from, python, resident_mb, serving
+from processes import cpu_seconds, line_from, proportional_mb, python, resident_mb, serving
 
 TARGET_MB = 400
 _BOTS = Path(__file__).with_name("steady_bots.py")
@@ -41,11 +41,13 @@ def main() -> int:
                 time.sleep(1)
                 sizes.append(resident_mb(arena.process))
             share = (cpu_seconds(arena.process) - cpu) / _WATCHED_S
+            proportional = proportional_mb(arena.process)
             if players.poll() is not None:
                 sys.exit("a bot lost its stream")
     print(
         f"{bots:,} idle bots: at most {max(sizes):.0f} MB (target {TARGET_MB}), "
         f"{max(sizes) / empty:.1f} times an empty arena's {empty:.0f} MB; "
+        f"{proportional:.0f} MB with shared pages split; "
         f"{share:.0%} of a core; they joined in {joining:.1f} s"
     )
     return int(max(sizes) >= TARGET_MB)

@@ -62,6 +62,11 @@ def resident_mb(process: subprocess.Popen[str]) -> float:
     return total / 1e6
 
 
+def proportional_mb(process: subprocess.Popen[str]) -> float:
+    """With its children. A page that several processes share is split among them."""
+    return sum(each.memory_full_info().pss for each in _family(process)) / 1e6
+
+
 def _family(process: subprocess.Popen[str]) -> list[psutil.Process]:
     parent = psutil.Process(process.pid)
     return [parent, *parent.children(recursive=True)]
