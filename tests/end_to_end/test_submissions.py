@@ -158,7 +158,9 @@ def test_failures_leave_the_last_good_version_playing(entrant):
         assert entrant.playing() == [good]
     assert "can play uttt" in entrant.submit("bot.py", CHATTY_BOT, "--rules", "gomoku")["log"]
     assert "undeclared" not in entrant.run("bot", "log", entrant.name, good).stdout
-    assert entrant.run("bot", "use", entrant.name, outcome["version"]).returncode == 1
+    refused = entrant.run("bot", "use", entrant.name, outcome["version"])
+    assert refused.returncode == 1
+    assert "failed its build or trial; choose a ready version" in refused.stderr
 
 
 def test_versions_are_their_content_and_can_be_gone_back_to(entrant):

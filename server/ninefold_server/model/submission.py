@@ -34,3 +34,8 @@ class Submission:
     takes_openings: bool = False
     problem: str = ""
     """Why it failed; or, if it is ready, why it is benched."""
+
+    @property
+    def state_in_words(self) -> str:
+        state = "failed its build or trial" if self.status is Status.FAILED else f"is {self.status}"
+        return f"{self.version.bot} ({self.version.label}) {state}"

@@ -96,7 +96,7 @@ class BuildQueue:
                 # It may have been uploaded again meanwhile.
                 chosen_at = self._shelf.by_id[done.id].chosen_at
                 await self._shelf.save(replace(done, chosen_at=chosen_at), "".join(log))
-            _log.info("%s (%s) is %s", done.version.bot, done.version.label, done.status)
+            _log.info("%s", done.state_in_words)
         except UnavailableError as error:
             _log.error("a build will be redone, as it could not be stored: %s", error)
             await asyncio.sleep(_RETRY_S)

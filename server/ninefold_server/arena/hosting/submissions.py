@@ -67,9 +67,9 @@ class Submissions:
     async def use(self, caller: Caller, submission_id: str) -> Submission:
         async with self._registry.changing:
             submission = self._own(caller, submission_id, "choose a bot's version")
-            bot, label = submission.version.bot, submission.version.label
+            bot = submission.version.bot
             if submission.status is not Status.READY:
-                raise StateError(f"{bot} ({label}) is {submission.status}; choose a ready version")
+                raise StateError(f"{submission.state_in_words}; choose a ready version")
             if self._site.is_open and not self._site.has_build(submission):
                 submission = replace(submission, status=Status.PENDING)
             chosen_at = max(now_ms(), self._shelf.of(bot)[0].chosen_at + 1)
