@@ -2,6 +2,7 @@ import pkgutil
 import re
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from ninefold_server.cli import commands
@@ -21,6 +22,10 @@ def test_the_overview_lists_every_command_and_loads_nothing_slow():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_each_command_has_an_example(name):
-    shown = CliRunner().invoke(application_for([name]), [name, "--help"], env={"COLUMNS": "200"})
-    assert re.search(rf"Example: .*ninefold {name}\b", shown.output)
+def test_each_command_has_an_example_and_shows_no_value_for_a_switch(name):
+    application = application_for([name])
+    subcommands = getattr(get_command(application).commands[name], "commands", {})
+    for words in [[name], *([name, subcommand] for subcommand in subcommands)]:
+        shown = CliRunner().invoke(application, [*words, "--help"], env={"COLUMNS": "200"})
+        assert re.search(rf"Example: .*ninefold {' '.join(words)}\b", shown.output)
+        assert "<bool>" not in shown.output
