@@ -92,7 +92,7 @@ async def test_containment_holds_for_a_user_who_is_not_root():
 @in_loop
 async def test_without_cgroups_hosting_is_off_unless_less_is_accepted(tmp_path, monkeypatch):
     monkeypatch.setattr(hierarchies, "own_cgroups", dict)
-    with pytest.raises(HostingError, match=r"memory limit: no cgroup.*Delegate=yes"):
+    with pytest.raises(HostingError, match=r"memory limit: no cgroup.*Delegate=yes.*--allow-weak"):
         await Sandbox.open(SandboxSettings())
     async with (
         open_sandbox(allow_weak_limits=True, memory_mb=64, processes=4) as sandbox,

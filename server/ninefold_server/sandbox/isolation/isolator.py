@@ -24,7 +24,7 @@ _CONTROLS = {
 _DELEGATE = (
     "give Ninefold a cgroup of its own: start it with `systemd-run --user --scope -p Delegate=yes "
     "ninefold ...` (as root, without --user), or put Delegate=yes in its unit; "
-    "or set allow_weak_limits to host all the same"
+    "or, for bots that you trust, give --allow-weak-limits or set hosting.allow_weak_limits"
 )
 _SYSCTLS = (
     ("user/max_user_namespaces", "0", "run `sysctl user.max_user_namespaces=10000`"),
