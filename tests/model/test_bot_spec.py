@@ -31,6 +31,9 @@ def test_a_house_bot_is_read(text, name, house_bot):
         ("grpc:java -jar 'my bot.jar'", "my bot"),
         ("gomocup:./pbrain-embryo --to=a:b", "pbrain-embryo"),
         ("grpc:python3", "bot"),
+        ("codingame:sh -c './mcts 2>/dev/null | tee moves.txt'", "bot"),
+        ("codingame:node -e 'require(\"./ada\").play()'", "bot"),
+        ("codingame:./mcts -c 1.4", "mcts"),
     ],
 )
 def test_a_program_is_named_after_its_file(text, name):

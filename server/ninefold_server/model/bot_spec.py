@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import takewhile
 from pathlib import PurePath
 
 from ninefold_server.model.errors import InputError
@@ -12,6 +13,7 @@ from ninefold_server.model.text import printable
 
 _SPEC = re.compile(r"(?:([^=:]*)=)?([^=:]*):(.*)", re.DOTALL)
 _INTERPRETERS = re.compile(r"(python|pypy)[\d.]*|node|java|ruby|perl|bash|sh|env|dotnet")
+_CODE_FOLLOWS = re.compile(r"-[a-z]?[ce]|--eval")
 
 
 class Dialect(StrEnum):
@@ -60,6 +62,8 @@ def parse_bot(text: str) -> BotSpec:
 
 def _name_of(command: tuple[str, ...]) -> str:
     """The program's file name, looking past an interpreter and its flags."""
-    paths = [PurePath(word) for word in command if not word.startswith("-")]
+    # What follows `sh -c` or `node -e` is code, and names no file.
+    words = takewhile(lambda word: not _CODE_FOLLOWS.fullmatch(word), command)
+    paths = [PurePath(word) for word in words if not word.startswith("-")]
     names = [path.stem for path in paths if not _INTERPRETERS.fullmatch(path.name)]
     return printable(next(filter(None, names), "bot"), NAME_LIMIT)
