@@ -8,6 +8,7 @@ import pytest
 
 import ninefold
 from ninefold.v1 import game_pb2
+from ninefold_server.arena.strikes import FORFEITS_TO_BENCH
 from tests.support.arena import Server
 from tests.support.command import wait_until
 from tests.support.competitions import (
@@ -224,3 +225,24 @@ def test_the_same_seed_gives_the_same_draw(server, organiser):
         wait_for(organiser, name, lambda now: now.stage)
         draws.append(list(organiser.list_pairings(name)))
     assert draws[0] == draws[1] != draws[2]
+
+
+def test_a_remote_bot_that_a_ladder_benches_still_plays_its_competition(tmp_path):
+    ladder = CONFIG + '[[ladder]]\nrules = "tictactoe"\nclock = "30s"\nhouse = "random"'
+    with Server(tmp_path, ladder) as server, server.client() as client:
+        lines = 'format = "gauntlet"\nagainst = ["random"]\npairs = 1'
+        (token,) = open_cup(client, "cup", ["ada"], lines).values()
+        with RawBot(server.address, token, rules=["tictactoe"]) as bot:
+            for _ in range(FORFEITS_TO_BENCH):
+                bot.reply(bot.next("turns"), chosen_move={"row": 9, "column": 9})
+            wait_until(lambda: "benched" in server.log.read_text())
+            client.direct_competition("cup", "start")
+
+            def has_played_out():
+                for _ in bot.waiting("turns"):
+                    bot.reply(bot.next("turns"))
+                return is_finished(client.get_competition("cup"))
+
+            wait_until(has_played_out)
+        games = list(client.export_competition_games("cup"))
+    assert [game.reason for game in games] == [game_pb2.END_REASON_RULES] * 2

@@ -5,7 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.site import Site
 
-SETTINGS = "limits = { calls_per_second = 10_000 }\n" + "".join(
+# Raw bots answer no pings.
+SETTINGS = "heartbeat = '60s'\nlimits = { calls_per_second = 10_000 }\n" + "".join(
     f'[[ladder]]\nrules = "{rules}"\nclock = "120s"\nhouse = []\nopenings = false\n'
     for rules in ("uttt", "tictactoe", "gomoku", "uttt-both")
 )

@@ -1,7 +1,7 @@
 """Versions that are present to play: what the arena needs of each kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from zlib import crc32
 
 from ninefold.rules import Rules, Seat
@@ -10,7 +10,7 @@ from ninefold_server.arena.outpost import Outpost
 from ninefold_server.arena.strikes import Strikes
 from ninefold_server.arena.venue import Venue
 from ninefold_server.cluster.jobs import HouseSeat, Seated
-from ninefold_server.model.errors import NinefoldError, StateError
+from ninefold_server.model.errors import NinefoldError
 from ninefold_server.model.game import GameRecord, GameSetup, Version
 from ninefold_server.players.grpc.instance import Instance
 from ninefold_server.players.grpc.player import GrpcPlayer
@@ -130,11 +130,12 @@ class RemoteContender(Contender):
         super().__init__(instance.version, ladders, Slots(instance.games_at_once))
         self.instance = instance
         self.takes_openings = instance.hello.takes_openings
+        self.on_benched: Callable[[str], None] = lambda reason: None
         self._strikes = Strikes()
 
     @property
     def is_ready(self) -> bool:
-        return self.instance.is_ready and not self._strikes.benched_because
+        return self.instance.is_ready
 
     @property
     def is_leaving(self) -> bool:
@@ -149,7 +150,5 @@ class RemoteContender(Contender):
 
     def played(self, record: GameRecord, seat: Seat) -> None:
         self._strikes.note(record, seat)
-        if reason := self._strikes.benched_because:
-            self.instance.dismiss_after_games(
-                StateError(f"{reason}. Once that is mended, start the bot again")
-            )
+        if self.ladders and (reason := self._strikes.benched_because):
+            self.on_benched(reason)

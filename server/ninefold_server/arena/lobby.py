@@ -18,6 +18,7 @@ from ninefold_server.model.errors import (
     LimitError,
     NotFoundError,
     ReplacedError,
+    StateError,
     TokenError,
     UnavailableError,
 )
@@ -101,6 +102,7 @@ class Lobby:
         )
         instances[hello.instance_id] = contender = RemoteContender(instance, ladders)
         instance.on_change = lambda: self._changed(bot, contender)
+        contender.on_benched = lambda reason: self._bench(bot, contender, reason)
         _log.info("%s (%s) joins %s", bot.name, version.label, ", ".join(instance.ladders))
         return instance
 
@@ -170,6 +172,17 @@ class Lobby:
         if not instance.games:
             loop = asyncio.get_running_loop()
             self._expiries[instance] = loop.call_later(REMEMBERED_S, self._forget, bot, instance)
+
+    def _bench(self, bot: Bot, contender: RemoteContender, reason: str) -> None:
+        instance = contender.instance
+        if self._door.has_games_for(bot, instance.hello):
+            # A competition's clock may be slower, and its games must not be lost to a ladder's.
+            _log.info("%s stays for its competition alone; %s", bot.name, reason)
+            self._matchmaker.withdraw(contender)
+            contender.ladders = []
+        else:
+            cure = "Once that is mended, start the bot again"
+            instance.dismiss_after_games(StateError(f"{reason}. {cure}"))
 
     def _forget(self, bot: Bot, instance: Instance) -> None:
         del self._expiries[instance]

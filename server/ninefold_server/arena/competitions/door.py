@@ -40,6 +40,15 @@ class Door:
         competitions = self._admitting(bot.account_id, Kind.REMOTE)
         return any(each.terms.rules in hello.rules for each in competitions)
 
+    def has_games_for(self, bot: Bot, hello: Hello) -> bool:
+        """Whether a competition that is not over may need this remote bot."""
+        return any(
+            each.phase is not Phase.FINISHED
+            and each.terms.rules in hello.rules
+            and each.entrants[bot.account_id or 0].chosen_bot_id in (None, bot.id)
+            for each in self._admitting(bot.account_id, Kind.REMOTE)
+        )
+
     async def arrive(self, bot: Bot, version: Version, hello: Hello) -> None:
         """Makes a stored remote version its owner's entry, wherever it can be."""
         version_id = self._registry.version_ids[version].id

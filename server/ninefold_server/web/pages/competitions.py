@@ -73,7 +73,9 @@ async def _as_it_stands(visit: Visit) -> dict[str, Any]:
 async def _standings_file(visit: Visit) -> Response:
     name = visit.part("name")
     lines = visit.arena.competitions.reports.placings(visit.caller, name, visit.number("stage"))
-    text = csv_text(_CSV_COLUMNS, map(placing_to_json, lines))
+    tie_breaks = dict.fromkeys(each for line in lines for each in line.placing.tie_breaks)
+    rows = (tie_breaks | row["tie_breaks"] | row for row in map(placing_to_json, lines))
+    text = csv_text(list(dict.fromkeys([*_CSV_COLUMNS, *tie_breaks])), rows)
     return Response(text, 200, attachment(f"{name}.csv"), "text/csv")
 
 
