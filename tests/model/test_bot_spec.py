@@ -34,6 +34,7 @@ def test_a_house_bot_is_read(text, name, house_bot):
         ("codingame:sh -c './mcts 2>/dev/null | tee moves.txt'", "bot"),
         ("codingame:node -e 'require(\"./ada\").play()'", "bot"),
         ("codingame:./mcts -c 1.4", "mcts"),
+        ("codingame:bash -e run.sh", "run"),
     ],
 )
 def test_a_program_is_named_after_its_file(text, name):

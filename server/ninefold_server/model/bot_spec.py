@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import takewhile
+from itertools import pairwise
 from pathlib import PurePath
 
 from ninefold_server.model.errors import InputError
@@ -62,8 +62,11 @@ def parse_bot(text: str) -> BotSpec:
 
 def _name_of(command: tuple[str, ...]) -> str:
     """The program's file name, looking past an interpreter and its flags."""
-    # What follows `sh -c` or `node -e` is code, and names no file.
-    words = takewhile(lambda word: not _CODE_FOLLOWS.fullmatch(word), command)
-    paths = [PurePath(word) for word in words if not word.startswith("-")]
+    # What follows `sh -c` or `node -e` names no file if it is code; but `sh -e run.sh` does.
+    for index, (flag, word) in enumerate(pairwise(command)):
+        if _CODE_FOLLOWS.fullmatch(flag) and re.search(r"[\s;|<>(]", word):
+            command = command[:index]
+            break
+    paths = [PurePath(word) for word in command if not word.startswith("-")]
     names = [path.stem for path in paths if not _INTERPRETERS.fullmatch(path.name)]
     return printable(next(filter(None, names), "bot"), NAME_LIMIT)
