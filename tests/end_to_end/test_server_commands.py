@@ -79,7 +79,7 @@ def test_bots_and_accounts_are_listed_rotated_and_retired(server):
     old = server.run("bot", "add", "spare", "--owner", "команда  1").stdout.strip()
     new = server.run("bot", "rotate", "spare").stdout.strip()
     assert [server.run("ladders", token=token).returncode for token in (old, new)] == [1, 0]
-    for command, expected in ("revoke", "revoked"), ("rotate", "active"), ("retire", "retired"):
+    for command, expected in ("revoke", "no-token"), ("rotate", "active"), ("retire", "retired"):
         assert server.run("bot", command, "spare").returncode == 0
         assert status() == expected
     assert "Команда 1" in server.run("account", "list").stdout

@@ -182,7 +182,7 @@ def test_hidden_results_stay_hidden_until_they_are_revealed(site, cup):
         for part in "", "/record", "/live":
             assert public.get(f"/games/{game.id}{part}").status_code == 404
             assert entrant.get(f"/games/{game.id}{part}").status_code == (200 if is_own else 404)
-    assert "revoked" not in public.words("/bots") + entrant.words("/account")
+    assert "no token" in entrant.words("/account")
     assert "email: private@school" in organiser.words("/organise/competitions/cup")
 
     organiser.send_form("/organise/competitions/cup", do="reveal")

@@ -38,7 +38,7 @@ def print_token(name: str, token: str, as_json: bool) -> None:
 
 
 def holder_status(has_token: bool, retired: bool) -> str:
-    return "retired" if retired else "active" if has_token else "revoked"
+    return "retired" if retired else "active" if has_token else "no-token"
 
 
 def _cell(value: object) -> str:

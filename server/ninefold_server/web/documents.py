@@ -28,7 +28,7 @@ def ladder_to_json(arena: Arena, ladder: Ladder) -> Document:
 
 def bot_to_json(summary: BotSummary) -> Document:
     bot, version = summary.bot, summary.version
-    status = "retired" if bot.retired else "active" if bot.token_hash else "revoked"
+    status = "retired" if bot.retired else "active" if bot.token_hash else "no-token"
     if version and version.kind in (Kind.HOUSE, Kind.HOSTED) and not bot.retired:
         status = version.kind.value
     return {
