@@ -39,7 +39,7 @@ lint: $(READY) $(BUF) $(BIOME)
 		{ echo "The protocol has grown; run make proto."; exit 1; }
 	scripts/check_generated.sh $(BIN)/python
 
-# A benchmark that misses a target exits with 1; the others still run.
+# Some exit with 1 when they miss a target; the others still run.
 .IGNORE: bench
 bench: $(READY)
 	$(BIN)/python benchmarks/arena_speed.py

@@ -26,9 +26,9 @@ from ninefold_server.arena.competitions.services import Competitions
 from ninefold_server.arena.floor import Floor
 from ninefold_server.arena.game_log import GameLog
 from ninefold_server.arena.hosting.build_queue import BuildQueue
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.residents import Residents
 from ninefold_server.arena.hosting.shelf import Shelf
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.hosting.submissions import Submissions
 from ninefold_server.arena.hosting.trial import Trials
 from ninefold_server.arena.hosting.uploads import Uploads
@@ -123,22 +123,24 @@ async def running_arena(
         bots = Bots(registry, lobby, limits)
         log = GameLog(database, registry, ladders, catalogue, limits.exports)
 
-        site = Site(data, settings.hosting, cluster)
-        await site.open()
-        stack.push_async_callback(site.close)
+        premises = Premises(data, settings.hosting, cluster)
+        await premises.open()
+        stack.push_async_callback(premises.close)
         # After the sandbox: under cgroup v2 the arena must be alone in its cgroup until then.
         if cluster:
             await stack.enter_async_context(cluster)
-        stack.enter_context(site.logs.expiring())
+        stack.enter_context(premises.logs.expiring())
         shelf = Shelf(database, registry)
         await shelf.load()
         if shelf.by_id:
             require_sources(data)
-        builds = BuildQueue(site, shelf, registry, Trials(site, floor, ladders, house, door))
-        residents = Residents(site, shelf, registry, ladders, matchmaker)
+        builds = BuildQueue(
+            premises, shelf, registry, Trials(premises, floor, ladders, house, door)
+        )
+        residents = Residents(premises, shelf, registry, ladders, matchmaker)
         presence = Presence(house, lobby, shelf, residents)
         seats = Seats(registry, Entries(registry, shelf), presence, lobby, floor, searchers)
-        competitions = Competitions(catalogue, seats, matchmaker, site, limits)
+        competitions = Competitions(catalogue, seats, matchmaker, premises, limits)
 
         arena = Arena(
             access=access,
@@ -160,10 +162,10 @@ async def running_arena(
             ladders=ladders,
             lobby=lobby,
             log=log,
-            person_games=PersonGames(registry, house, residents, site, floor, limits),
+            person_games=PersonGames(registry, house, residents, premises, floor, limits),
             spectators=Spectators(floor, log, registry, limits.spectators),
-            submissions=Submissions(site, shelf, builds, residents, registry, bots, log),
-            uploads=Uploads(site, shelf, registry, bots, unpacker),
+            submissions=Submissions(premises, shelf, builds, residents, registry, bots, log),
+            uploads=Uploads(premises, shelf, registry, bots, unpacker),
         )
         try:
             address = await stack.enter_async_context(listening(arena, settings, credentials))

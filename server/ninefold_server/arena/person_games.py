@@ -8,8 +8,8 @@ from ninefold.rules import Move, Rules, Seat
 from ninefold_server.arena.access import Allowances
 from ninefold_server.arena.contenders import Contender
 from ninefold_server.arena.floor import Floor
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.residents import Residents
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.house import House
 from ninefold_server.arena.registry import Registry
 from ninefold_server.arena.settings import Limits
@@ -45,14 +45,14 @@ class PersonGames:
         registry: Registry,
         house: House,
         residents: Residents,
-        site: Site,
+        premises: Premises,
         floor: Floor,
         limits: Limits,
     ) -> None:
         self._registry = registry
         self._house = house
         self._residents = residents
-        self._site = site
+        self._premises = premises
         self._floor = floor
         self._limits = limits
         hourly = limits.person_games_per_hour
@@ -66,7 +66,7 @@ class PersonGames:
             bot
             for bot in playing
             if bot and bot.is_ready and any(ladder.rules is rules for ladder in bot.ladders)
-            if not self._site.why_not_here(bot.submission)
+            if not self._premises.why_not_here(bot.submission)
         )
         return [bot for bot in (*self._house.by_name.values(), *hosted) if bot.plays(rules)]
 
@@ -76,7 +76,7 @@ class PersonGames:
         opponent = next((each for each in self.opponents(rules) if each.version.bot == name), None)
         if opponent is None:
             hosted = self._residents.playing(name)
-            if hosted and (why := self._site.why_not_here(hosted.submission)):
+            if hosted and (why := self._premises.why_not_here(hosted.submission)):
                 raise StateError(f"{name} cannot play a person: {why}; play a house bot")
             raise NotFoundError(f"{name} is not a house or hosted bot that plays {rules.id} here")
         if PERSON not in self._registry.version_ids:
@@ -162,7 +162,7 @@ class PersonGames:
         try:
             async with Venue(table.setup, 0) as venue:
                 bot = await opponent.player(venue, seat.other)
-                core = await venue.core(self._site.sandbox.cores) if table.is_hosted else None
+                core = await venue.core(self._premises.sandbox.cores) if table.is_hosted else None
                 person = VisitorPlayer(HOSTED_PATIENCE_S if core else PATIENCE_S, core)
                 table.person = person
                 begun.set_result(None)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ninefold_server.arena.competitions.competition import Competition
 from ninefold_server.arena.competitions.dispatcher import Dispatcher
 from ninefold_server.arena.competitions.seats import Seats
-from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.model.competition import Action, Event
 from ninefold_server.model.competition_results import Draw
@@ -29,7 +29,7 @@ class Facilities:
     seats: Seats
     matchmaker: Matchmaker
     drawer: Workers
-    site: Site
+    premises: Premises
     opened: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -100,7 +100,7 @@ class Director:
 
     async def _freeze_once_built(self) -> None:
         # It only shrinks, so that sending a failed upload again cannot hold everyone up.
-        can_build = self._facilities.site.is_open
+        can_build = self._facilities.premises.is_open
         pending = self._entries.building(self._competition) if can_build else set()
         self.building = pending if self.building is None else self.building & pending
         if not self.building:

@@ -144,7 +144,7 @@ class Organising:
                 "the deadline is in the past; give a later one, or leave it out "
                 "and use `ninefold competition start`"
             )
-        if terms.admits == (Kind.HOSTED,) and not self._facilities.site.is_open:
+        if terms.admits == (Kind.HOSTED,) and not self._facilities.premises.is_open:
             raise StateError(
                 "it admits only hosted bots, and this arena hosts none; see `ninefold doctor`"
             )

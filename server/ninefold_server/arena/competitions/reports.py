@@ -74,7 +74,7 @@ class Reports:
         directors: Mapping[Competition, Director],
     ) -> None:
         self._catalogue = catalogue
-        self._site = facilities.site
+        self._premises = facilities.premises
         self._registry = facilities.seats.registry
         self._entries = facilities.seats.entries
         self._directors = directors
@@ -99,7 +99,7 @@ class Reports:
         )
         core_seconds = count.left * game_seconds(get_rules(terms.rules), terms.clock)
         is_hosted = Kind.HOSTED in ({v.kind for v in versions.values()} or terms.admits)
-        cores = self._site.cores if is_hosted else 0
+        cores = self._premises.cores if is_hosted else 0
         at_once = min(cores, field) if cores else max(1, field // 2)
         pace = self._directors[competition].dispatcher.seconds_a_game
         # The seed gives away the draw and the openings.

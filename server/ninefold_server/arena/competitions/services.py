@@ -6,7 +6,7 @@ from ninefold_server.arena.competitions.organising import Organising
 from ninefold_server.arena.competitions.reports import Reports
 from ninefold_server.arena.competitions.rosters import Rosters
 from ninefold_server.arena.competitions.seats import Seats
-from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.matchmaker import Matchmaker
 from ninefold_server.arena.settings import Limits
 from ninefold_server.sandbox.workers import Workers
@@ -14,10 +14,15 @@ from ninefold_server.sandbox.workers import Workers
 
 class Competitions:
     def __init__(
-        self, catalogue: Catalogue, seats: Seats, matchmaker: Matchmaker, site: Site, limits: Limits
+        self,
+        catalogue: Catalogue,
+        seats: Seats,
+        matchmaker: Matchmaker,
+        premises: Premises,
+        limits: Limits,
     ) -> None:
         self._drawer = Workers(1, niceness=0)
-        facilities = Facilities(seats, matchmaker, self._drawer, site)
+        facilities = Facilities(seats, matchmaker, self._drawer, premises)
         self._opened = facilities.opened
         self.organising = Organising(catalogue, facilities)
         self.rosters = Rosters(catalogue, seats.registry, seats.lobby, limits)

@@ -7,8 +7,8 @@ from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import replace
 from itertools import count
 
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.shelf import Shelf
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.hosting.trial import Trials
 from ninefold_server.arena.registry import Registry
 from ninefold_server.cluster.jobs import NoRoomError
@@ -27,8 +27,10 @@ _log = logging.getLogger(__name__)
 class BuildQueue:
     """An account has one build at a time, and the one that was served longest ago goes next."""
 
-    def __init__(self, site: Site, shelf: Shelf, registry: Registry, trials: Trials) -> None:
-        self._site = site
+    def __init__(
+        self, premises: Premises, shelf: Shelf, registry: Registry, trials: Trials
+    ) -> None:
+        self._premises = premises
         self._shelf = shelf
         self._registry = registry
         self._trials = trials
@@ -36,17 +38,17 @@ class BuildQueue:
         self._last_turn: dict[int | None, int] = {}
         self._running: dict[int | None, asyncio.Task[None]] = {}
         self._logs: dict[str, list[str]] = {}
-        self._is_closed = not site.is_open
+        self._is_closed = not premises.is_open
 
     async def open(self, frozen: Collection[Version]) -> None:
         """Builds are not precious: a chosen or frozen version whose build is gone is redone."""
         for bot in () if self._is_closed else self._shelf.bots():
             for place, ready in enumerate(self._shelf.ready_of(bot)):
                 is_needed = place == 0 or ready.version in frozen
-                if is_needed and not self._site.has_build(ready):
+                if is_needed and not self._premises.has_build(ready):
                     await self._shelf.save(replace(ready, status=Status.PENDING))
         self._shelf.listeners.append(lambda _: self._start_next())
-        self._site.on_more_slots = self._start_next
+        self._premises.on_more_slots = self._start_next
         self._start_next()
 
     async def close(self) -> None:
@@ -59,7 +61,7 @@ class BuildQueue:
         """Its log from the start, as it is written, until it is no longer pending."""
         shown, is_first = 0, True
         while (submission := self._shelf.by_id[submission_id]).status is Status.PENDING:
-            self._site.require_open()
+            self._premises.require_open()
             text = "".join(self._logs.get(submission_id, ()))[shown:]
             if text or is_first:
                 shown, is_first = shown + len(text), False
@@ -75,7 +77,7 @@ class BuildQueue:
 
     def _start_next(self) -> None:
         # With no workers, one still starts, so that its log says what it waits for.
-        while not self._is_closed and len(self._running) < max(1, self._site.slots.count):
+        while not self._is_closed and len(self._running) < max(1, self._premises.slots.count):
             pending = (s for s in self._shelf.by_id.values() if s.status is Status.PENDING)
             chosen = min(
                 (each for each in pending if self._account_of(each) not in self._running),
@@ -106,7 +108,7 @@ class BuildQueue:
 
     async def _outcome(self, submission: Submission, write: Callable[[str], None]) -> Submission:
         try:
-            problem, size = await self._site.build(submission, write)
+            problem, size = await self._premises.build(submission, write)
             if not problem:
                 submission = replace(submission, build_bytes=size)
                 tried = await self._trials.run(submission, lambda line: write(f"{line}\n"))

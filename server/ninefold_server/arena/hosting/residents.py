@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ninefold.rules import Rules, Seat
 from ninefold_server.arena.contenders import Contender, Slots
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.shelf import Shelf
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.matchmaker import Matchmaker
@@ -28,16 +28,16 @@ class HostedContender(Contender):
     def __init__(
         self,
         submission: Submission,
-        site: Site,
+        premises: Premises,
         ladders: Sequence[Ladder] = (),
         on_benched: Callable[[Submission, str], None] | None = None,
     ) -> None:
-        super().__init__(submission.version, ladders, site.slots)
+        super().__init__(submission.version, ladders, premises.slots)
         self.submission = submission
         self.takes_openings = submission.takes_openings
-        self.outpost = site.outpost
+        self.outpost = premises.outpost
         self._languages = frozenset([submission.language])
-        self._site = site
+        self._premises = premises
         self._on_benched = on_benched
         self._strikes = Strikes()
 
@@ -52,7 +52,7 @@ class HostedContender(Contender):
     @property
     def is_resting(self) -> bool:
         """A bot that always wins or loses never gets a tight rating, so games count too."""
-        settings = self._site.settings
+        settings = self._premises.settings
         return all(
             ladder.half_width(self.version) <= settings.rest_within_elo
             or ladder.rated_games_of(self.version) >= settings.rest_after_games
@@ -64,13 +64,13 @@ class HostedContender(Contender):
         return self.outpost is not None and not self.outpost.cluster.can_run(self._languages)
 
     def slots_against(self, other: Contender) -> Slots:
-        return self._site.own_slots if other.version.kind is Kind.REMOTE else self.slots
+        return self._premises.own_slots if other.version.kind is Kind.REMOTE else self.slots
 
     def obstacle_to(self, other: Contender) -> NinefoldError | None:
         if self.outpost is None:
             return None
         if other.version.kind is Kind.REMOTE:
-            if why := self._site.why_not_here(self.submission):
+            if why := self._premises.why_not_here(self.submission):
                 own, remote = self.version.bot, other.version.bot
                 return StateError(f"{own} cannot meet the remote bot {remote}: {why}")
             return None
@@ -80,13 +80,13 @@ class HostedContender(Contender):
         return None if cluster.can_run(needs) else UnavailableError(cluster.want_of(needs))
 
     def for_worker(self, setup: GameSetup) -> Seated:
-        return self._site.for_worker(self.submission)
+        return self._premises.for_worker(self.submission)
 
     def plays(self, rules: Rules) -> bool:
         return rules.id in self.submission.rules
 
     async def player(self, venue: Venue, seat: Seat) -> Player:
-        return await self._site.player(self.submission, venue, seat)
+        return await self._premises.player(self.submission, venue, seat)
 
     def played(self, record: GameRecord, seat: Seat) -> None:
         was_ready = self.is_ready
@@ -97,9 +97,14 @@ class HostedContender(Contender):
 
 class Residents:
     def __init__(
-        self, site: Site, shelf: Shelf, registry: Registry, ladders: Ladders, matchmaker: Matchmaker
+        self,
+        premises: Premises,
+        shelf: Shelf,
+        registry: Registry,
+        ladders: Ladders,
+        matchmaker: Matchmaker,
     ) -> None:
-        self._site = site
+        self._premises = premises
         self._shelf = shelf
         self._registry = registry
         self._ladders = ladders
@@ -118,9 +123,9 @@ class Residents:
 
     def contender(self, submission: Submission) -> HostedContender | None:
         """For games off the ladders, which any ready submission can play if hosting is on."""
-        if not self._site.is_open:
+        if not self._premises.is_open:
             return None
-        return HostedContender(submission, self._site, self._ladders_of(submission))
+        return HostedContender(submission, self._premises, self._ladders_of(submission))
 
     def _ladders_of(self, submission: Submission) -> list[Ladder]:
         hosting = (ladder for ladder in self._ladders if Kind.HOSTED in ladder.admits)
@@ -128,16 +133,18 @@ class Residents:
 
     def _refresh(self, bot: str) -> None:
         chosen = next(iter(self._shelf.ready_of(bot)), None)
-        if chosen and (chosen.problem or self._registry.bot(bot).retired or not self._site.is_open):
+        if chosen and (
+            chosen.problem or self._registry.bot(bot).retired or not self._premises.is_open
+        ):
             chosen = None
-        if chosen and not self._site.has_build(chosen):
+        if chosen and not self._premises.has_build(chosen):
             chosen = None
         before = self._playing.get(bot)
         if before and before.submission != chosen:
             self._matchmaker.withdraw(self._playing.pop(bot))
         if chosen and bot not in self._playing:
             ladders = self._ladders_of(chosen)
-            resident = HostedContender(chosen, self._site, ladders, self._bench)
+            resident = HostedContender(chosen, self._premises, ladders, self._bench)
             self._playing[bot] = resident
             self._matchmaker.offer(resident)
 

@@ -9,9 +9,9 @@ from ninefold_server.arena.access import Caller, require_account, require_organi
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.game_log import GameLog
 from ninefold_server.arena.hosting.build_queue import BuildQueue
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.residents import Residents
 from ninefold_server.arena.hosting.shelf import Shelf
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.registry import Registry
 from ninefold_server.model.errors import NotFoundError, StateError
 from ninefold_server.model.submission import Status, Submission
@@ -23,7 +23,7 @@ _PIECE_BYTES = 512 * 1024
 class Submissions:
     def __init__(
         self,
-        site: Site,
+        premises: Premises,
         shelf: Shelf,
         queue: BuildQueue,
         residents: Residents,
@@ -31,7 +31,7 @@ class Submissions:
         bots: Bots,
         games: GameLog,
     ) -> None:
-        self._site = site
+        self._premises = premises
         self._shelf = shelf
         self._queue = queue
         self._residents = residents
@@ -52,7 +52,7 @@ class Submissions:
     def why_no_hosting(self) -> str:
         """Empty if this arena hosts bots."""
         try:
-            self._site.require_open()
+            self._premises.require_open()
         except StateError as refusal:
             return str(refusal)
         return ""
@@ -70,14 +70,14 @@ class Submissions:
             bot = submission.version.bot
             if submission.status is not Status.READY:
                 raise StateError(f"{submission.state_in_words}; choose a ready version")
-            if self._site.is_open and not self._site.has_build(submission):
+            if self._premises.is_open and not self._premises.has_build(submission):
                 submission = replace(submission, status=Status.PENDING)
             chosen_at = max(now_ms(), self._shelf.of(bot)[0].chosen_at + 1)
             return await self._shelf.save(replace(submission, chosen_at=chosen_at, problem=""))
 
     async def source(self, caller: Caller, submission_id: str) -> AsyncGenerator[bytes]:
         submission = self._own(caller, submission_id, "download a bot's source")
-        with self._site.source_path(submission.digest).open("rb") as file:
+        with self._premises.source_path(submission.digest).open("rb") as file:
             while piece := await asyncio.to_thread(file.read, _PIECE_BYTES):
                 yield piece
 
@@ -85,7 +85,7 @@ class Submissions:
         bot = self._bots.managed(caller, name, "read a bot's logs")
         setup = (await self._games.game(caller, game_id)).setup
         seats = [seat for seat in Seat if setup.versions[seat].bot == bot.name]
-        logs = [await asyncio.to_thread(self._site.logs.read, setup.id, seat) for seat in seats]
+        logs = [await asyncio.to_thread(self._premises.logs.read, setup.id, seat) for seat in seats]
         if not any(logs):
             raise NotFoundError(
                 f"there is no log of {bot.name} in game {setup.id}: it did not play there as a "

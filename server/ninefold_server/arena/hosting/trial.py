@@ -6,7 +6,7 @@ from dataclasses import replace
 from ninefold.rules import Result, Rules, Seat, get_rules
 from ninefold_server.arena.competitions.door import Door
 from ninefold_server.arena.floor import Floor, Outcome
-from ninefold_server.arena.hosting.site import Site
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.house import House
 from ninefold_server.arena.ladders import Ladders
 from ninefold_server.arena.pairs import ATTEMPTS
@@ -23,10 +23,10 @@ from ninefold_server.players.local_bot import BotProfile
 
 class Trials:
     def __init__(
-        self, site: Site, floor: Floor, ladders: Ladders, house: House, door: Door
+        self, premises: Premises, floor: Floor, ladders: Ladders, house: House, door: Door
     ) -> None:
         self._door = door
-        self._site = site
+        self._premises = premises
         self._floor = floor
         self._ladders = [ladder for ladder in ladders if Kind.HOSTED in ladder.admits]
         self._sparring = house.by_name["house:random"]
@@ -89,11 +89,11 @@ class Trials:
 
     async def _examine(self, submission: Submission) -> BotProfile:
         """Only the running program can tell what it plays."""
-        if outpost := self._site.outpost:
-            return await outpost.cluster.examine(Examine(self._site.for_worker(submission)))
+        if outpost := self._premises.outpost:
+            return await outpost.cluster.examine(Examine(self._premises.for_worker(submission)))
         # Any game's venue gives it a core.
         async with Venue(self._setup(submission, get_rules("uttt"), Seat.FIRST, 1), 0) as venue:
-            return await self._site.start(submission, venue, private_log=False)
+            return await self._premises.start(submission, venue, private_log=False)
 
     async def _play(self, submission: Submission, rules: Rules, seat: Seat) -> GameRecord:
         cause = "the server was stopping"
@@ -110,13 +110,13 @@ class Trials:
         self, submission: Submission, setup: GameSetup, seat: Seat
     ) -> Outcome | None:
         """The game is hidden, so its explanation may show the bot's stderr."""
-        if outpost := self._site.outpost:
-            own, other = self._site.for_worker(submission), self._sparring.for_worker(setup)
+        if outpost := self._premises.outpost:
+            own, other = self._premises.for_worker(submission), self._sparring.for_worker(setup)
             seated = (other, own) if seat else (own, other)
             job = Play(setup, seated, private_log=False, must_start=True)
             return await outpost.play(self._floor, job)
         async with Venue(setup, 0) as venue:
-            bot = await self._site.start(submission, venue, private_log=False)
-            player = await bot.player(setup.rules, log=self._site.log_for(venue, seat))
+            bot = await self._premises.start(submission, venue, private_log=False)
+            player = await bot.player(setup.rules, log=self._premises.log_for(venue, seat))
             opponent = await self._sparring.player(venue, seat.other)
             return await self._floor.play(setup, (opponent, player) if seat else (player, opponent))

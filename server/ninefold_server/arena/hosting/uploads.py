@@ -11,8 +11,8 @@ from ninefold.rules import RULES, UnknownRulesError, get_rules
 from ninefold_server.arena.access import Caller, is_organiser, require_account
 from ninefold_server.arena.bots import Bots
 from ninefold_server.arena.hosting.intake import Source, Upload, read_upload
+from ninefold_server.arena.hosting.premises import Premises
 from ninefold_server.arena.hosting.shelf import Shelf
-from ninefold_server.arena.hosting.site import Site
 from ninefold_server.arena.registry import Registry
 from ninefold_server.model.allowance import Allowance
 from ninefold_server.model.errors import InputError, LimitError, StateError, UnavailableError
@@ -32,16 +32,16 @@ _LABEL_LENGTH = 12
 
 class Uploads:
     def __init__(
-        self, site: Site, shelf: Shelf, registry: Registry, bots: Bots, unpacker: Workers
+        self, premises: Premises, shelf: Shelf, registry: Registry, bots: Bots, unpacker: Workers
     ) -> None:
-        self._site = site
+        self._premises = premises
         self._shelf = shelf
         self._registry = registry
         self._bots = bots
         self._unpacker = unpacker
         self._room = asyncio.Semaphore(UPLOADS_AT_ONCE)
         self._under_way: Counter[int] = Counter()
-        hourly = site.settings.uploads_per_hour
+        hourly = premises.settings.uploads_per_hour
         self._rates: defaultdict[int, Allowance] = defaultdict(
             lambda: Allowance(hourly, hourly / 3600)
         )
@@ -52,16 +52,18 @@ class Uploads:
         """Whatever can be refused before the bytes arrive, is."""
         account = require_account(caller, "submit a bot")
         self._bot_for(account, upload.bot)
-        self._site.require_open()
+        self._premises.require_open()
         upload = replace(upload, rules=_rule_ids(upload.rules))
-        self._site.settings.uploads.check_upload(upload.file_name[:200], size)
+        self._premises.settings.uploads.check_upload(upload.file_name[:200], size)
         if not is_organiser(account):
             self._check_rate(account)
         self._under_way[account.id] += 1
         try:
             async with self._room:
                 data = await _receive(size, pieces)
-                source = await self._unpacker.run(read_upload, upload, data, self._site.settings)
+                source = await self._unpacker.run(
+                    read_upload, upload, data, self._premises.settings
+                )
                 async with self._registry.changing:
                     return await self._store(account, upload, source)
         except (BrokenProcessPool, OSError) as error:
@@ -81,7 +83,7 @@ class Uploads:
             raise LimitError(f"{account.name} has other uploads under way; let them finish")
         if not self._rates[account.id].take(time.monotonic()):
             raise LimitError(
-                f"{account.name} has made {self._site.settings.uploads_per_hour} uploads in an "
+                f"{account.name} has made {self._premises.settings.uploads_per_hour} uploads in an "
                 "hour, which is hosting.uploads_per_hour; try with `ninefold match --sandbox`"
             )
 
@@ -95,14 +97,14 @@ class Uploads:
         chosen_at = max([now_ms(), *(each.chosen_at + 1 for each in earlier[:1])])
         for same in earlier:
             if same.digest == source.digest and rules in (same.asked_rules, same.rules or None):
-                is_ready = same.status is Status.READY and self._site.has_build(same)
+                is_ready = same.status is Status.READY and self._premises.has_build(same)
                 status = Status.READY if is_ready else Status.PENDING
                 return await self._shelf.save(
                     replace(same, chosen_at=chosen_at, status=status, problem="")
                 )
         self._check_quota(bot, source)
         await asyncio.to_thread(
-            write_private, self._site.source_path(source.digest), source.archive
+            write_private, self._premises.source_path(source.digest), source.archive
         )
         if not bot.id:
             await self._registry.save(bot)
@@ -124,7 +126,7 @@ class Uploads:
         owned = (each for own in self._registry.bots_of(owner) for each in self._shelf.of(own.name))
         sizes = {each.digest: each.source_bytes + each.build_bytes for each in owned}
         sizes.setdefault(source.digest, len(source.archive))
-        quota_mb = self._site.settings.storage_mb_per_account
+        quota_mb = self._premises.settings.storage_mb_per_account
         used_mb = sum(sizes.values()) / 2**20
         if not is_organiser(owner) and used_mb > quota_mb:
             raise LimitError(

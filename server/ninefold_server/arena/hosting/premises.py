@@ -32,7 +32,7 @@ from ninefold_server.storage.bot_logs import BotLogs
 _log = logging.getLogger(__name__)
 
 
-class Site:
+class Premises:
     def __init__(
         self, data: Path, settings: HostingSettings, cluster: Cluster | None = None
     ) -> None:
