@@ -29,7 +29,7 @@ def one_game(dialect, habit, folder, **options):
     "habit",
     [
         *("crlf", "cr", "bom", "blank-lines", "byte-by-byte", "trailing-comment"),
-        *("invalid-utf-8-beside", "chatters-off-turn", "endless-stderr", "leaves-children"),
+        *("invalid-utf-8-beside", "endless-stderr", "leaves-children"),
         *("ignores-sigterm", "floods-at-end-of-input"),
     ],
 )
@@ -37,6 +37,15 @@ def test_harmless_untidiness_changes_no_move(dialect, habit, tmp_path):
     record = one_game(dialect, habit, tmp_path)
     assert record.reason is Reason.RULES, record.explanation
     assert record.moves == one_game(dialect, "polite", tmp_path).moves
+
+
+def test_a_stray_line_is_chatter_from_a_brain_and_an_answer_on_codingame(dialect, tmp_path):
+    record = one_game(dialect, "chatters-off-turn", tmp_path)
+    if dialect == "gomocup":
+        assert record.moves == one_game(dialect, "polite", tmp_path).moves
+    else:
+        assert (record.reason, len(record.moves)) == (Reason.ILLEGAL_MOVE, 2)
+        assert "printed before this turn began" in record.explanation
 
 
 def test_a_comment_is_kept_as_text(dialect, tmp_path):

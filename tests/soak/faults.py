@@ -70,6 +70,9 @@ class Faults:
 
     async def _kill_with_a_stuck_disk(self):
         """Once a game has ended that cannot be stored, and there was time to announce it."""
+        # No game starts on a stuck disk, so one must be under way.
+        now = time.time()
+        await until("a new game", lambda: any(turn.ply < 5 for _, turn in self._turns_heard(now)))
         with self._victim.stuck_disk():
             since, stall_s = time.time(), self._plan.stall_s
             await holds_within(stall_s * 20, lambda: self._ended(since) or self._announced(since))

@@ -25,10 +25,12 @@ def results(soak):
     copies = Counter(game["id"] for game in soak.games)
     copies.update((g["pair"], g["first"], g["attempt"]) for g in soak.games if g["pair"])
     breaches = [f"{key} is stored {count} times" for key, count in copies.items() if count > 1]
-    heard = [(bot.name, each.finished) for bot in _all(soak) for each in bot.diary.results]
-    for name, finished in heard:
+    heard = [(bot.name, each) for bot in _all(soak) for each in bot.diary.results]
+    for name, (finished, heard_at, _) in heard:
         told = name, RESULTS_FROM_WIRE[finished.result], REASONS_FROM_WIRE[finished.reason]
-        if not (game := stored.get(finished.game_id)):
+        game = stored.get(finished.game_id)
+        # A competition plays a lost game again under its id, perhaps to the same result.
+        if not game or moment(game["start_time"]) > heard_at:
             breaches.append(f"{name} heard the result of {finished.game_id}, which is not stored")
         elif told != (game[_SEATS[SEATS_FROM_WIRE[finished.seat]]], game["result"], game["reason"]):
             breaches.append(f"{game['id']} is stored with another result than {name} heard")
