@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import grpc
 
 from ninefold_server.model import errors
+from ninefold_server.wire.wake_ups import draining_wake_ups
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
@@ -25,6 +26,7 @@ _STATUSES: dict[type, grpc.StatusCode] = {
 _DETAILS_LIMIT = 2000
 
 
+@draining_wake_ups()
 def new_server() -> grpc.aio.Server:
     return grpc.aio.server(
         options=[
