@@ -1,63 +1,18 @@
-"""A competition's terms and progress, for people and as JSON."""
+"""A competition's terms and progress, for people."""
 
 from datetime import UTC
 
 from ninefold.v1 import competition_service_pb2 as pb
 from ninefold_server.model.clock import format_duration, roughly
 from ninefold_server.model.text import printable
-from ninefold_server.wire.messages import KINDS_FROM_WIRE, clock_from_wire
+from ninefold_server.wire.documents import kind_words, phase_of, word
+from ninefold_server.wire.messages import clock_from_wire
 
 _ENTERING = (pb.COMPETITION_PHASE_OPEN, pb.COMPETITION_PHASE_CLOSED)
 
 
-def word(enum_name: str) -> str:
-    """`round-robin`, from STAGE_FORMAT_ROUND_ROBIN."""
-    return enum_name.split("_", 2)[2].lower().replace("_", "-")
-
-
-def phase_of(competition: pb.Competition) -> str:
-    return word(pb.CompetitionPhase.Name(competition.phase))
-
-
-def competition_to_json(competition: pb.Competition) -> dict[str, object]:
-    has_deadline = competition.HasField("deadline")
-    return {
-        "name": competition.name,
-        "phase": phase_of(competition),
-        "notice": competition.notice,
-        "rules": competition.rules,
-        "clock": str(clock_from_wire(competition.clock)),
-        "stages": [
-            {
-                "format": word(pb.StageFormat.Name(stage.format)),
-                "pairs": stage.pairs,
-                "top": stage.top or None,
-                "rounds": stage.rounds or None,
-                "tie_pairs": stage.tie_pairs,
-                "against": list(stage.against),
-                "tie_breaks": list(stage.tie_breaks),
-            }
-            for stage in competition.stages
-        ],
-        "deadline": competition.deadline.ToJsonString() if has_deadline else None,
-        "registration": "open" if competition.open_registration else "roster",
-        "admits": _admits(competition),
-        "wait_ms": competition.wait_ms,
-        "hidden": competition.hidden,
-        "seed": competition.seed or None,
-        "entrants": competition.entrants,
-        "entries": competition.entries,
-        "stage": competition.stage,
-        "round": competition.round,
-        "games_done": competition.games_done,
-        "games": competition.games,
-        "seconds_left": round(competition.seconds_left),
-        "core_seconds_left": round(competition.core_seconds_left),
-    }
-
-
 def status_text(competition: pb.Competition) -> str:
-    admits = " and ".join(_admits(competition)) + " bots"
+    admits = " and ".join(kind_words(competition.admits)) + " bots"
     if "remote" in admits:
         admits += f"; an absent remote bot is given {format_duration(competition.wait_ms)}"
     registration = "anyone may join" if competition.open_registration else "by roster"
@@ -94,10 +49,6 @@ def progress_text(competition: pb.Competition) -> str:
         text = f"{phase}. With more entrants, games and hours are estimated here."
     notice = competition.notice and f" Note: {competition.notice.rstrip('.')}."
     return printable(text + notice)
-
-
-def _admits(competition: pb.Competition) -> list[str]:
-    return [KINDS_FROM_WIRE[kind].value for kind in competition.admits]
 
 
 def _deadline_text(competition: pb.Competition) -> str:

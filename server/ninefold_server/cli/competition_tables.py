@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ninefold.v1 import competition_service_pb2 as pb
-from ninefold_server.cli.competition_status import word
 from ninefold_server.cli.listing import print_rows
 from ninefold_server.cli.standings_table import print_csv
 from ninefold_server.model.errors import InputError
 from ninefold_server.model.game import GameRecord
 from ninefold_server.model.text import printable
-from ninefold_server.wire.messages import KINDS_FROM_WIRE
+from ninefold_server.wire.documents import plain_number
 from ninefold_server.wire.records import record_to_json
 
 Row = dict[str, Any]
@@ -43,59 +42,6 @@ def print_table(rows: Sequence[Row], as_json: bool, as_csv: bool, if_none: str) 
         print_csv(columns, flat)
 
 
-def entrant_row(entrant: pb.Entrant) -> Row:
-    has_entry = entrant.HasField("version")
-    return {
-        "name": entrant.name,
-        "status": word(pb.EntrantStatus.Name(entrant.status)),
-        "bot": entrant.version.bot or None,
-        "version": entrant.version.label or None,
-        "kind": KINDS_FROM_WIRE[entrant.version.kind].value if has_entry else None,
-        "details": dict(sorted(entrant.details.items())),
-    }
-
-
-def placing_row(placing: pb.Placing) -> Row:
-    return {
-        "rank": placing.rank or None,
-        "entrant": placing.entrant,
-        "bot": placing.version.bot,
-        "version": placing.version.label,
-        "status": word(pb.EntrantStatus.Name(placing.status)),
-        "stage": placing.stage,
-        "points": _number(placing.points),
-        "wins": placing.wins,
-        "draws": placing.draws,
-        "losses": placing.losses,
-        "mark": round(placing.mark, 1),
-        "tie_breaks": {each.name: _number(each.value) for each in placing.tie_breaks},
-    }
-
-
-def pairing_row(pairing: pb.Pairing) -> Row:
-    return {
-        "stage": pairing.stage,
-        "round": pairing.round,
-        "entrant": pairing.entrant,
-        "opponent": pairing.opponent or None,
-        "points": _number(pairing.points),
-        "opponent_points": _number(pairing.opponent_points),
-        "finished": pairing.finished,
-        "games": list(pairing.game_ids),
-    }
-
-
-def event_row(event: pb.CompetitionEvent) -> Row:
-    return {
-        "time": event.time.ToJsonString(),
-        "action": word(pb.CompetitionAction.Name(event.action)),
-        "by": event.organiser or None,
-        "entrant": event.entrant or None,
-        "game": event.game_id or None,
-        "explanation": event.explanation,
-    }
-
-
 def print_games_csv(records: Iterable[GameRecord]) -> None:
     def rows() -> Iterator[Row]:
         for record in records:
@@ -116,8 +62,10 @@ def crosstable(placings: Sequence[pb.Placing], pairings: Iterable[pb.Pairing]) -
         {
             "rank": placing.rank or None,
             "entrant": placing.entrant,
-            "points": _number(placing.points),
-            "against": {name: _number(points) for name, points in taken[placing.entrant].items()},
+            "points": plain_number(placing.points),
+            "against": {
+                name: plain_number(points) for name, points in taken[placing.entrant].items()
+            },
         }
         for placing in placings
     ]
@@ -138,10 +86,6 @@ def crosstable_grid(rows: Sequence[Row], *, fit_terminal: bool) -> list[Row]:
             {"#": number, **{key: row[key] for key in ("rank", "entrant", "points")}, **cells}
         )
     return grid
-
-
-def _number(value: float) -> float:
-    return int(value) if value.is_integer() else value
 
 
 def _flattened(row: Row) -> Row:

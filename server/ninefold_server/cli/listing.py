@@ -37,10 +37,6 @@ def print_token(name: str, token: str, as_json: bool) -> None:
         print(token)
 
 
-def holder_status(has_token: bool, retired: bool) -> str:
-    return "retired" if retired else "active" if has_token else "no-token"
-
-
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else ""

@@ -1,11 +1,10 @@
 """BotService."""
 
 from ninefold.v1 import bot_service_pb2 as pb
+from ninefold_server import report_messages
 from ninefold_server.arena.access import Caller
-from ninefold_server.arena.bots import BotSummary
 from ninefold_server.model.queries import PageRequest
 from ninefold_server.rpc.service import Service
-from ninefold_server.wire.messages import version_to_wire
 
 
 class BotService(Service):
@@ -15,11 +14,13 @@ class BotService(Service):
         summary, token = await self.arena.bots.create(
             caller, request.name, request.owner, request.request_id
         )
-        return pb.CreateBotResponse(bot=_to_wire(summary), token=token)
+        return pb.CreateBotResponse(bot=report_messages.bot(summary), token=token)
 
     async def ListBots(self, caller: Caller, request: pb.ListBotsRequest) -> pb.ListBotsResponse:
         page = self.arena.bots.page(caller, PageRequest(request.page_size, request.page_token))
-        return pb.ListBotsResponse(bots=map(_to_wire, page.items), next_page_token=page.next_token)
+        return pb.ListBotsResponse(
+            bots=map(report_messages.bot, page.items), next_page_token=page.next_token
+        )
 
     async def RotateBotToken(
         self, caller: Caller, request: pb.RotateBotTokenRequest
@@ -36,15 +37,3 @@ class BotService(Service):
     async def RetireBot(self, caller: Caller, request: pb.RetireBotRequest) -> pb.RetireBotResponse:
         await self.arena.bots.retire(caller, request.name)
         return pb.RetireBotResponse()
-
-
-def _to_wire(summary: BotSummary) -> pb.Bot:
-    bot, version = summary.bot, summary.version
-    return pb.Bot(
-        name=bot.name,
-        owner=summary.owner,
-        has_token=bot.token_hash is not None,
-        retired=bot.retired,
-        instances=summary.instances,
-        version=version_to_wire(version) if version else None,
-    )

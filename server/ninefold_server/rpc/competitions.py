@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server import report_messages
 from ninefold_server.arena.access import Caller
 from ninefold_server.model.competition import RosterRow
 from ninefold_server.model.queries import PageRequest
-from ninefold_server.rpc import competition_messages as wire
 from ninefold_server.rpc.service import Service
 from ninefold_server.wire.messages import record_to_wire
 
@@ -36,7 +36,7 @@ class CompetitionService(Service):
         directed = await self.arena.competitions.organising.direct(
             caller,
             request.competition,
-            wire.ACTIONS_FROM_WIRE.get(request.action),
+            report_messages.ACTIONS_FROM_WIRE.get(request.action),
             entrant=request.entrant,
             game_id=request.game_id,
             explanation=request.explanation,
@@ -49,7 +49,8 @@ class CompetitionService(Service):
         wanted = PageRequest(request.page_size, request.page_token)
         page = self.arena.competitions.reports.summaries(caller, wanted)
         return pb.ListCompetitionsResponse(
-            competitions=map(wire.competition, page.items), next_page_token=page.next_token
+            competitions=map(report_messages.competition, page.items),
+            next_page_token=page.next_token,
         )
 
     async def GetCompetition(
@@ -81,7 +82,7 @@ class CompetitionService(Service):
             caller, request.competition, request.bot
         )
         entry = self.arena.competitions.reports.own_entry(caller, entered)
-        return pb.EnterCompetitionResponse(entrant=wire.entrant(entry))
+        return pb.EnterCompetitionResponse(entrant=report_messages.entrant(entry))
 
     async def ListEntrants(
         self, caller: Caller, request: pb.ListEntrantsRequest
@@ -89,14 +90,14 @@ class CompetitionService(Service):
         wanted = PageRequest(request.page_size, request.page_token)
         page = self.arena.competitions.reports.entrants(caller, request.competition, wanted)
         return pb.ListEntrantsResponse(
-            entrants=map(wire.entrant, page.items), next_page_token=page.next_token
+            entrants=map(report_messages.entrant, page.items), next_page_token=page.next_token
         )
 
     async def ListPlacings(
         self, caller: Caller, request: pb.ListPlacingsRequest
     ) -> pb.ListPlacingsResponse:
         lines = self.arena.competitions.reports.placings(caller, request.competition, request.stage)
-        return pb.ListPlacingsResponse(placings=map(wire.placing, lines))
+        return pb.ListPlacingsResponse(placings=map(report_messages.placing, lines))
 
     async def ListPairings(
         self, caller: Caller, request: pb.ListPairingsRequest
@@ -106,7 +107,7 @@ class CompetitionService(Service):
             caller, request.competition, request.stage, wanted
         )
         return pb.ListPairingsResponse(
-            pairings=map(wire.pairing, page.items), next_page_token=page.next_token
+            pairings=map(report_messages.pairing, page.items), next_page_token=page.next_token
         )
 
     async def ExportCompetitionGames(
@@ -129,8 +130,8 @@ class CompetitionService(Service):
         wanted = PageRequest(request.page_size, request.page_token)
         page = self.arena.competitions.reports.events(caller, request.competition, wanted)
         return pb.ListCompetitionEventsResponse(
-            events=map(wire.event, page.items), next_page_token=page.next_token
+            events=map(report_messages.event, page.items), next_page_token=page.next_token
         )
 
     def _competition(self, caller: Caller, name: str) -> pb.Competition:
-        return wire.competition(self.arena.competitions.reports.summary(caller, name))
+        return report_messages.competition(self.arena.competitions.reports.summary(caller, name))

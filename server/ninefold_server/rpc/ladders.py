@@ -1,8 +1,8 @@
 """LadderService."""
 
 from ninefold.v1 import ladder_service_pb2 as pb
+from ninefold_server import report_messages
 from ninefold_server.arena.access import Caller
-from ninefold_server.arena.ladder import Ladder
 from ninefold_server.model.queries import PageRequest
 from ninefold_server.rpc.service import Service
 from ninefold_server.wire import messages
@@ -14,7 +14,9 @@ class LadderService(Service):
     async def ListLadders(
         self, caller: Caller, request: pb.ListLaddersRequest
     ) -> pb.ListLaddersResponse:
-        return pb.ListLaddersResponse(ladders=map(self._to_wire, self.arena.ladders))
+        return pb.ListLaddersResponse(
+            ladders=[report_messages.ladder(self.arena, each) for each in self.arena.ladders]
+        )
 
     async def GetStandings(
         self, caller: Caller, request: pb.GetStandingsRequest
@@ -23,7 +25,7 @@ class LadderService(Service):
         ladder = ladders.named(request.ladder) if request.ladder else ladders.busiest()
         page = PageRequest(request.page_size, request.page_token).of(await ladder.standings())
         return pb.GetStandingsResponse(
-            ladder=self._to_wire(ladder),
+            ladder=report_messages.ladder(self.arena, ladder),
             standings=map(messages.standing_to_wire, page.items),
             next_page_token=page.next_token,
         )
@@ -51,15 +53,4 @@ class LadderService(Service):
             version=messages.version_to_wire(version),
             opponents=map(messages.head_to_head_to_wire, page.items),
             next_page_token=page.next_token,
-        )
-
-    def _to_wire(self, ladder: Ladder) -> pb.Ladder:
-        games = self.arena.floor.games.values()
-        return pb.Ladder(
-            name=ladder.name,
-            rules=ladder.rules.id,
-            clock=messages.clock_to_wire(ladder.clock),
-            network_credit_ms=ladder.network_credit_ms,
-            admits=[messages.KINDS[kind] for kind in ladder.admits],
-            running_games=sum(game.setup.ladder == ladder.name for game in games),
         )

@@ -7,13 +7,14 @@ from typing import TypeVar
 
 from starlette.responses import JSONResponse, Response
 
+from ninefold_server import report_messages
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.model.game import Kind, Version
 from ninefold_server.model.queries import Page, PageRequest
-from ninefold_server.web import documents
 from ninefold_server.web.pages.games import search_of
 from ninefold_server.web.routing import Endpoint, Handler, Sort
 from ninefold_server.web.visit import Visit
+from ninefold_server.wire import documents
 from ninefold_server.wire.records import record_to_json
 from ninefold_server.wire.standings import head_to_head_to_json, point_to_json, standing_to_json
 
@@ -23,7 +24,8 @@ _ITEMS_A_SLICE = 20
 
 async def _ladders(visit: Visit) -> Response:
     arena = visit.arena
-    return JSONResponse([documents.ladder_to_json(arena, each) for each in arena.ladders])
+    ladders = (report_messages.ladder(arena, each) for each in arena.ladders)
+    return JSONResponse([documents.ladder_to_json(each) for each in ladders])
 
 
 async def _standings(visit: Visit) -> Response:
@@ -32,7 +34,8 @@ async def _standings(visit: Visit) -> Response:
 
 
 async def _bots(visit: Visit) -> Response:
-    return await _listed(visit, visit.arena.bots.page(None, _paging(visit)), documents.bot_to_json)
+    page = visit.arena.bots.page(None, _paging(visit))
+    return await _listed(visit, page, lambda each: documents.bot_to_json(report_messages.bot(each)))
 
 
 async def _history(visit: Visit) -> Response:
@@ -57,24 +60,32 @@ async def _game(visit: Visit) -> Response:
 
 async def _competitions(visit: Visit) -> Response:
     page = visit.arena.competitions.reports.summaries(None, _paging(visit))
-    return await _listed(visit, page, documents.competition_to_json)
+    return await _listed(
+        visit, page, lambda each: documents.competition_to_json(report_messages.competition(each))
+    )
 
 
 async def _competition(visit: Visit) -> Response:
     summary = visit.arena.competitions.reports.summary(None, visit.part("name"))
-    return JSONResponse(documents.competition_to_json(summary))
+    return JSONResponse(documents.competition_to_json(report_messages.competition(summary)))
 
 
 async def _placings(visit: Visit) -> Response:
     reports = visit.arena.competitions.reports
     lines = reports.placings(None, visit.part("name"), visit.number("stage"))
-    return await _listed(visit, _paging(visit).of(lines), documents.placing_to_json)
+    return await _listed(
+        visit,
+        _paging(visit).of(lines),
+        lambda each: documents.placing_to_json(report_messages.placing(each)),
+    )
 
 
 async def _pairings(visit: Visit) -> Response:
     reports = visit.arena.competitions.reports
     page = reports.pairings(None, visit.part("name"), visit.number("stage"), _paging(visit))
-    return await _listed(visit, page, documents.pairing_to_json)
+    return await _listed(
+        visit, page, lambda each: documents.pairing_to_json(report_messages.pairing(each))
+    )
 
 
 def _paging(visit: Visit) -> PageRequest:

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ninefold_server.cli.listing import holder_status, print_rows, print_token
+from ninefold_server.cli.listing import print_rows, print_token
 from ninefold_server.cli.options import WITH_SERVER, Json, Name
 from ninefold_server.cli.output import err
 from ninefold_server.cli.remote import with_client
@@ -42,6 +42,7 @@ def list_accounts(client: "Client", as_json: Json = False) -> None:
     Example: ninefold account list --json
     """
     from ninefold.v1.account_service_pb2 import ROLE_ORGANISER
+    from ninefold_server.wire.documents import holder_status
 
     rows = [
         {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ninefold_server.cli.listing import holder_status, print_rows, print_token
+from ninefold_server.cli.listing import print_rows, print_token
 from ninefold_server.cli.options import WITH_SERVER, Json, Name
 from ninefold_server.cli.output import err
 from ninefold_server.cli.remote import with_client
@@ -48,22 +48,9 @@ def list_bots(client: "Client", as_json: Json = False) -> None:
 
     Example: ninefold bot list --json
     """
-    from ninefold.v1.game_pb2 import BOT_KIND_HOSTED, BOT_KIND_HOUSE
+    from ninefold_server.wire.documents import bot_to_json
 
-    # These play without a token.
-    kinds = {BOT_KIND_HOUSE: "house", BOT_KIND_HOSTED: "hosted"}
-    rows = [
-        {
-            "name": bot.name,
-            "owner": bot.owner or None,
-            "status": kinds[bot.version.kind]
-            if bot.version.kind in kinds and not bot.retired
-            else holder_status(bot.has_token, bot.retired),
-            "version": bot.version.label or None,
-            "instances": bot.instances,
-        }
-        for bot in client.list_bots()
-    ]
+    rows = [bot_to_json(bot) for bot in client.list_bots()]
     print_rows(rows, as_json, "No bots yet.")
 
 

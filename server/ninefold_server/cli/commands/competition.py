@@ -193,9 +193,10 @@ def enter(
 
     Example: ninefold competition enter spring-cup ada
     """
-    from ninefold_server.cli.competition_tables import entrant_row, print_table
+    from ninefold_server.cli.competition_tables import print_table
+    from ninefold_server.wire.documents import entrant_to_json
 
-    row = entrant_row(client.enter_competition(name, bot))
+    row = entrant_to_json(client.enter_competition(name, bot))
     if as_json:
         print_json(row)
     else:
@@ -211,9 +212,10 @@ def entrants(client: "Client", name: Name, as_json: Json = False, as_csv: Csv = 
 
     Example: ninefold competition entrants spring-cup
     """
-    from ninefold_server.cli.competition_tables import entrant_row, print_table
+    from ninefold_server.cli.competition_tables import print_table
+    from ninefold_server.wire.documents import entrant_to_json
 
-    rows = [entrant_row(entrant) for entrant in client.list_entrants(name)]
+    rows = [entrant_to_json(entrant) for entrant in client.list_entrants(name)]
     print_table(rows, as_json, as_csv, "Nobody whom you may see is on the roster.")
 
 
@@ -224,7 +226,7 @@ def list_competitions(client: "Client", as_json: Json = False) -> None:
 
     Example: ninefold competition list
     """
-    from ninefold_server.cli.competition_status import competition_to_json
+    from ninefold_server.wire.documents import competition_to_json
 
     rows = [competition_to_json(each) for each in client.list_competitions()]
     brief = ("name", "phase", "rules", "deadline", "entries", "games_done", "games")
@@ -248,7 +250,8 @@ def status(
     """
     import time
 
-    from ninefold_server.cli.competition_status import phase_of, progress_text
+    from ninefold_server.cli.competition_status import progress_text
+    from ninefold_server.wire.documents import phase_of
 
     competition, shown = client.get_competition(name), ""
     while follow and phase_of(competition) != "finished":
@@ -275,11 +278,12 @@ def standings(
 
     Example: ninefold competition standings spring-cup --details --csv > marks.csv
     """
-    from ninefold_server.cli.competition_tables import entrant_row, placing_row, print_table
+    from ninefold_server.cli.competition_tables import print_table
+    from ninefold_server.wire.documents import entrant_to_json, placing_to_json
 
-    rows = [placing_row(placing) for placing in client.list_placings(name, stage)]
+    rows = [placing_to_json(placing) for placing in client.list_placings(name, stage)]
     if details:
-        known = {each.name: entrant_row(each)["details"] for each in client.list_entrants(name)}
+        known = {each.name: entrant_to_json(each)["details"] for each in client.list_entrants(name)}
         rows = [row | {"details": known.get(row["entrant"], {})} for row in rows]
     print_table(rows, as_json, as_csv, "No standings yet.")
 
@@ -313,9 +317,10 @@ def pairings(
 
     Example: ninefold competition pairings spring-cup --stage 2
     """
-    from ninefold_server.cli.competition_tables import pairing_row, print_table
+    from ninefold_server.cli.competition_tables import print_table
+    from ninefold_server.wire.documents import pairing_to_json
 
-    rows = [pairing_row(pairing) for pairing in client.list_pairings(name, stage)]
+    rows = [pairing_to_json(pairing) for pairing in client.list_pairings(name, stage)]
     print_table(rows, as_json, as_csv, "No pairings yet.")
 
 
@@ -352,14 +357,16 @@ def history(client: "Client", name: Name, as_json: Json = False, as_csv: Csv = F
 
     Example: ninefold competition history spring-cup
     """
-    from ninefold_server.cli.competition_tables import event_row, print_table
+    from ninefold_server.cli.competition_tables import print_table
+    from ninefold_server.wire.documents import event_to_json
 
-    rows = [event_row(event) for event in client.list_competition_events(name)]
+    rows = [event_to_json(event) for event in client.list_competition_events(name)]
     print_table(rows, as_json, as_csv, "Nothing is on record yet.")
 
 
 def _show(competition: "Competition", as_json: bool) -> None:
-    from ninefold_server.cli.competition_status import competition_to_json, status_text
+    from ninefold_server.cli.competition_status import status_text
+    from ninefold_server.wire.documents import competition_to_json
 
     if as_json:
         print_json(competition_to_json(competition))

@@ -16,19 +16,11 @@ def command(client: "Client", as_json: Json = False) -> None:
 
     Example: ninefold ladders --server 127.0.0.1:9981
     """
-    from dataclasses import asdict
-
-    from ninefold_server.wire.messages import KINDS_FROM_WIRE, clock_from_wire
+    from ninefold_server.wire.documents import ladder_to_json
+    from ninefold_server.wire.messages import clock_from_wire
 
     rows = [
-        {
-            "name": ladder.name,
-            "rules": ladder.rules,
-            "clock": (asdict if as_json else str)(clock_from_wire(ladder.clock)),
-            "network_credit_ms": ladder.network_credit_ms,
-            "admits": [KINDS_FROM_WIRE[kind] for kind in ladder.admits],
-            "running_games": ladder.running_games,
-        }
+        ladder_to_json(ladder) | ({} if as_json else {"clock": clock_from_wire(ladder.clock)})
         for ladder in client.list_ladders()
     ]
     print_rows(rows, as_json, "No ladders.")

@@ -5,12 +5,13 @@ from typing import Any
 from starlette.responses import Response
 
 from ninefold.rules import RULES
+from ninefold_server import report_messages
 from ninefold_server.arena.access import require_account
 from ninefold_server.model.bot_spec import Dialect
-from ninefold_server.web.documents import bot_to_json
 from ninefold_server.web.phrases import url
 from ninefold_server.web.routing import Endpoint, Sort
 from ninefold_server.web.visit import Visit
+from ninefold_server.wire.documents import bot_to_json
 
 _BOTS_A_PAGE = 100
 _VERSIONS_A_PAGE = 50
@@ -22,7 +23,7 @@ async def _account(visit: Visit) -> Response:
     return await visit.page(
         "account",
         page=page,
-        bots=[bot_to_json(each) for each in page.items],
+        bots=[bot_to_json(report_messages.bot(each)) for each in page.items],
         entries=arena.competitions.reports.own_entries(visit.caller),
         **_upload_form(visit),
     )
@@ -34,7 +35,7 @@ async def _bot(visit: Visit) -> Response:
     summary = arena.bots.summary(visit.caller, name)
     return await visit.page(
         "own_bot",
-        bot=bot_to_json(summary),
+        bot=bot_to_json(report_messages.bot(summary)),
         has_token=summary.bot.token_hash is not None,
         page=page,
         playing=[each for each in page.items if arena.submissions.is_playing(each)],

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 
 from starlette.responses import Response
 
+from ninefold_server import report_messages
 from ninefold_server.arena.access import owns
 from ninefold_server.arena.archive import CONDUCT_GAMES, Search
 from ninefold_server.arena.ladder import Ladder
 from ninefold_server.model.game import Version
 from ninefold_server.model.standing import Standing
-from ninefold_server.web.documents import bot_to_json
 from ninefold_server.web.pages.games import game_list, search_of
 from ninefold_server.web.routing import Endpoint
 from ninefold_server.web.visit import Visit
+from ninefold_server.wire.documents import bot_to_json
 
 _BOTS_A_PAGE = 100
 _VERSIONS_SHOWN = 50
@@ -23,7 +24,9 @@ _Ratings = dict[Version, list[tuple[Ladder, Standing]]]
 
 async def _bots(visit: Visit) -> Response:
     page = visit.arena.bots.page(visit.caller, visit.paging(_BOTS_A_PAGE))
-    return await visit.page("bots", page=page, bots=[bot_to_json(each) for each in page.items])
+    return await visit.page(
+        "bots", page=page, bots=[bot_to_json(report_messages.bot(each)) for each in page.items]
+    )
 
 
 async def _bot(visit: Visit) -> Response:
@@ -41,7 +44,7 @@ async def _bot(visit: Visit) -> Response:
     most_met = set(sorted(opponents, key=lambda row: -row.games)[:_OPPONENTS_SHOWN])
     return await visit.page(
         "bot",
-        bot=bot_to_json(summary),
+        bot=bot_to_json(report_messages.bot(summary)),
         is_own=summary.bot.account_id is not None and owns(visit.caller, summary.bot),
         versions=versions[:_VERSIONS_SHOWN],
         version_count=len(versions),

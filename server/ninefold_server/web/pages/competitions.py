@@ -4,16 +4,17 @@ from typing import Any
 
 from starlette.responses import Response
 
+from ninefold_server import report_messages
 from ninefold_server.arena.archive import Search
 from ninefold_server.arena.competitions.reports import Summary
 from ninefold_server.model.competition import Action, Phase
 from ninefold_server.model.queries import LARGEST_PAGE_SIZE, PageRequest
 from ninefold_server.pairing.formats.ranking import TIE_BREAKS
-from ninefold_server.web.documents import placing_to_json
 from ninefold_server.web.pages.games import latest_tiles
 from ninefold_server.web.phrases import url
 from ninefold_server.web.routing import Endpoint, Sort
 from ninefold_server.web.visit import Visit, attachment, csv_text
+from ninefold_server.wire.documents import placing_to_json
 
 _ROWS = 100
 _EVERYTHING = PageRequest(LARGEST_PAGE_SIZE)
@@ -74,7 +75,8 @@ async def _standings_file(visit: Visit) -> Response:
     name = visit.part("name")
     lines = visit.arena.competitions.reports.placings(visit.caller, name, visit.number("stage"))
     tie_breaks = dict.fromkeys(each for line in lines for each in line.placing.tie_breaks)
-    rows = (tie_breaks | row["tie_breaks"] | row for row in map(placing_to_json, lines))
+    placings = (placing_to_json(report_messages.placing(line)) for line in lines)
+    rows = (tie_breaks | row["tie_breaks"] | row for row in placings)
     text = csv_text(list(dict.fromkeys([*_CSV_COLUMNS, *tie_breaks])), rows)
     return Response(text, 200, attachment(f"{name}.csv"), "text/csv")
 

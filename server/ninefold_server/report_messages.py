@@ -1,6 +1,9 @@
-"""Reports on competitions as protobuf messages. Stages and rounds count from 1 there."""
+"""The arena's reports as protobuf messages. Stages and rounds count from 1 there."""
 
+from ninefold.v1 import bot_service_pb2, ladder_service_pb2
 from ninefold.v1 import competition_service_pb2 as pb
+from ninefold_server.arena.arena import Arena
+from ninefold_server.arena.bots import BotSummary
 from ninefold_server.arena.competitions.reports import (
     EntrantLine,
     EventLine,
@@ -8,12 +11,35 @@ from ninefold_server.arena.competitions.reports import (
     PlacingLine,
     Summary,
 )
+from ninefold_server.arena.ladder import Ladder
 from ninefold_server.model.competition import Action, Stage
 from ninefold_server.model.competition_results import Exit
 from ninefold_server.pairing.formats.ranking import TIE_BREAKS
 from ninefold_server.wire import messages
 
 ACTIONS_FROM_WIRE = {getattr(pb, f"COMPETITION_ACTION_{each.name}"): each for each in Action}
+
+
+def ladder(arena: Arena, source: Ladder) -> ladder_service_pb2.Ladder:
+    return ladder_service_pb2.Ladder(
+        name=source.name,
+        rules=source.rules.id,
+        clock=messages.clock_to_wire(source.clock),
+        network_credit_ms=source.network_credit_ms,
+        admits=[messages.KINDS[kind] for kind in source.admits],
+        running_games=sum(game.setup.ladder == source.name for game in arena.floor.games.values()),
+    )
+
+
+def bot(summary: BotSummary) -> bot_service_pb2.Bot:
+    return bot_service_pb2.Bot(
+        name=summary.bot.name,
+        owner=summary.owner,
+        has_token=summary.bot.token_hash is not None,
+        retired=summary.bot.retired,
+        instances=summary.instances,
+        version=messages.version_to_wire(summary.version) if summary.version else None,
+    )
 
 
 def competition(summary: Summary) -> pb.Competition:
