@@ -1,13 +1,13 @@
 """A real `ninefold serve` process for tests."""
 
 import os
-import signal
 import subprocess
 from pathlib import Path
 
 import ninefold
 from tests.support.command import NINEFOLD
 from tests.support.command import ninefold as run_ninefold
+from tests.support.process import Process
 
 # A clock that no bot misses on a busy machine, and no house bots: those who connect meet.
 QUIET_LADDER = """
@@ -18,8 +18,8 @@ house = []
 """
 
 
-class Server:
-    """Use it with `with`. It keeps its port and data when it is started again."""
+class Server(Process):
+    """It keeps its port and data when it is started again."""
 
     serve = (NINEFOLD, "serve")
 
@@ -27,28 +27,15 @@ class Server:
         self.data = folder / "data"
         self.log = folder / "server.log"
         self.address = "127.0.0.1:0"
-        self.process = None
         self._flags = list(flags)
         folder.mkdir(parents=True, exist_ok=True)
         if config is not None:
             (folder / "arena.toml").write_text(config)
             self._flags += ["--config", str(folder / "arena.toml")]
 
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_error):
-        self.stop()
-
     def start(self):
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.serve, "--data", self.data, "--listen", self.address, *self._flags],
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-            )
+        flags = "--data", self.data, "--listen", self.address, *self._flags
+        self._run(*self.serve, *flags, stdout=subprocess.PIPE, text=True)
         with self.process.stdout as stdout:
             line = self.read_greeting(stdout)
         assert "listening on" in line, self.log.read_text()
@@ -56,14 +43,6 @@ class Server:
 
     def read_greeting(self, stdout):
         return stdout.readline()
-
-    def stop(self, how=signal.SIGTERM):
-        """Returns its exit status."""
-        self.process.send_signal(how)
-        try:
-            return self.process.wait(30)
-        finally:
-            self.process.kill()
 
     @property
     def organiser_token(self):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ import pytest
 from ninefold_server.sandbox.languages.language import default_entries
 from tests.support.command import NINEFOLD, ninefold, wait_until
 from tests.support.hosted import require_sandbox
+from tests.support.process import Process
 
 # It plays at random. While the gate is closed, it sits on its second move.
 GATED_BOT = """\
@@ -70,27 +70,7 @@ def make_certificates(folder):
     return folder
 
 
-class _Process:
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_error):
-        self.stop()
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        try:
-            return self.process.wait(60)
-        finally:
-            self.process.kill()
-
-    def _run(self, *command, **options):
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(list(map(str, command)), stderr=log, **options)
-
-
-class Scheduler(_Process):
+class Scheduler(Process):
     """It keeps its port when it is started again."""
 
     def __init__(self, folder: Path):
@@ -128,7 +108,7 @@ class StockScheduler(Scheduler):
         self.address = json.loads(file.read_text())["address"]
 
 
-class Worker(_Process):
+class Worker(Process):
     """It has one core."""
 
     def __init__(self, scheduler: Scheduler, name: str, config: str):
