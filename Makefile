@@ -39,11 +39,12 @@ lint: $(READY) $(BUF) $(BIOME)
 		{ echo "The protocol has grown; run make proto."; exit 1; }
 	scripts/check_generated.sh $(BIN)/python
 
-# Some exit with 1 when they miss a target; the others still run.
+# Each exits with 1 if it misses a target, and the rest still run.
 .IGNORE: bench
 bench: $(READY)
 	$(BIN)/python benchmarks/arena_speed.py
 	$(BIN)/python benchmarks/match_speed.py $(if $(PEER),--peer "$(PEER)")
+	$(BIN)/python benchmarks/match_speed.py --memory
 	$(BIN)/python benchmarks/fair_clocks.py
 	$(BIN)/python benchmarks/idle_bots.py
 	$(BIN)/python benchmarks/stored_games.py

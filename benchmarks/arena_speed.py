@@ -7,6 +7,7 @@ were stored, are counted. Figures are medians of alternating runs.
 
 import argparse
 import os
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,6 +26,8 @@ import random, sys, ninefold
 ninefold.run(lambda turn: random.choice(turn.legal_moves), games_at_once=int(sys.argv[1]))
 """
 _WARM_UP_S = 2.0
+TARGET_RATE = 4
+TARGET_CPU = 1.3
 
 
 class Run(NamedTuple):
@@ -66,7 +69,7 @@ def run_arena(games_at_once: int, seconds: float, folder: Path) -> Run:
     return Run(moves / (ended - began), cpu / moves * 1e6, unfinished)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=4, help="the length of each run")
     parser.add_argument("--runs", type=int, default=3)
@@ -89,7 +92,8 @@ def main() -> None:
     for label, ratios in ("256 games, rate", many), ("1 game, CPU a move", one):
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
         print(f"{label}: {median(ratios):.2f} times the echo's ({spread})")
+    return int(median(many) < TARGET_RATE or median(one) > TARGET_CPU)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -9,6 +9,7 @@ import asyncio
 import gc
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -197,7 +198,7 @@ async def simulate_pool(rng: Random, new_bots: int, ways: Sequence[Accuracy]) ->
     return fmean(game.result is Result.DRAW for game in pool.games)
 
 
-async def report_accuracy(rng: Random, pools: int, new_bots: int) -> None:
+async def report_accuracy(rng: Random, pools: int, new_bots: int) -> bool:
     ways = Accuracy(), Accuracy(), Accuracy()
     draws = fmean([await simulate_pool(rng, new_bots, ways) for _ in range(pools)])
     print(f"{pools} pools of {BOTS} bots, {draws:.0%} draws; {pools * new_bots} new bots")
@@ -210,13 +211,16 @@ async def report_accuracy(rng: Random, pools: int, new_bots: int) -> None:
         (f"new bots within 50 Elo after {NEW_BOT_GAMES} games, %", 93, 100),
     )
     by_target = zip(*(way.figures() for way in ways), strict=True)
+    met = []
     for (name, least, most), figures in zip(targets, by_target, strict=True):
         cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
-        verdict = "met" if least <= figures[0] <= most else "MISSED"
+        met.append(least <= figures[0] <= most)
+        verdict = "met" if met[-1] else "MISSED"
         print(f"{name:44}{cells[0]:>8}{cells[1]:>13}{cells[2]:>9}   {least} to {most}: {verdict}")
     share = ways[0].figures()[-1]
     error = (share * (100 - share) / (pools * new_bots)) ** 0.5
     print(f"The ladder's last figure has a standard error of {error:.1f}.")
+    return all(met)
 
 
 def million_games(rng: Random, size: int, reach: int) -> tuple[Ratings, Tally]:
@@ -229,7 +233,7 @@ def million_games(rng: Random, size: int, reach: int) -> tuple[Ratings, Tally]:
     return truth, tally_of(game for pair in pairs for game in pair)
 
 
-async def report_large_fit(rng: Random, size: int, reach: int, most_s: float) -> None:
+async def report_large_fit(rng: Random, size: int, reach: int, most_s: float) -> bool:
     truth, tally = million_games(rng, size, reach)
     with closing(Workers(1, niceness=0)) as fitter:
         simulated = SimulatedLadder(rng)
@@ -261,9 +265,10 @@ async def report_large_fit(rng: Random, size: int, reach: int, most_s: float) ->
     print(f"  the worker's peak memory             {peak_mb:9.0f} MB")
     print(f"  the event loop's longest pause       {stall_s * 1000:9.1f} ms")
     print(f"  choosing an opponent                 {choice_us:9.0f} us")
+    return fit_s < most_s
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pools", type=int, default=24)
@@ -271,10 +276,13 @@ def main() -> None:
     options = parser.parse_args()
     if min(options.pools, options.new_bots) < 1:
         parser.error("--pools and --new-bots must be 1 or more")
-    asyncio.run(report_accuracy(Random(options.seed), options.pools, options.new_bots))
-    asyncio.run(report_large_fit(Random(options.seed), 1000, reach=999, most_s=1))
-    asyncio.run(report_large_fit(Random(options.seed), 10_000, reach=500, most_s=10))
+    met = (
+        asyncio.run(report_accuracy(Random(options.seed), options.pools, options.new_bots)),
+        asyncio.run(report_large_fit(Random(options.seed), 1000, reach=999, most_s=1)),
+        asyncio.run(report_large_fit(Random(options.seed), 10_000, reach=500, most_s=10)),
+    )
+    return int(not all(met))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -27,6 +27,7 @@ from ninefold_server.pairing.openings import random_opening
 CONCURRENCIES = (1, 2, 16)
 TARGET = 0.8
 MEMORY_GAMES = 100_000
+FLAT_MEMORY = 1.1
 NINEFOLD = Path(sys.executable).with_name("ninefold")
 RULES = get_rules("gomoku-15")
 
@@ -90,12 +91,13 @@ def timed(command: list[str]) -> tuple[float, str]:
         return seconds, output.read()
 
 
-def compare(brain: Path, peer: Path | None, games: int, runs: int) -> None:
+def compare(brain: Path, peer: Path | None, games: int, runs: int) -> bool:
     openings = write_openings(brain.parent, (games + 1) // 2)
     print(f"Games a second: median of {runs} runs of {games} games")
     start_up = median(timed(our_command(brain, openings, 1, 1))[0] for _ in range(runs))
     print(f"Each of Ninefold's runs includes {start_up:.2f} s of start-up")
     print("concurrency  ninefold" + f"  c-gomoku-cli  ratio (target {TARGET})" * bool(peer))
+    ratios = []
     for concurrency in CONCURRENCIES:
         ours, theirs = [], []
         for _ in range(runs):
@@ -109,11 +111,13 @@ def compare(brain: Path, peer: Path | None, games: int, runs: int) -> None:
                     sys.exit(f"the referees disagree: {score} against {peer_score(output)}")
         row = f"{concurrency:11}  {median(ours):8.0f}"
         if theirs:
-            row += f"  {median(theirs):12.0f}  {median(ours) / median(theirs):5.2f}"
+            ratios.append(median(ours) / median(theirs))
+            row += f"  {median(theirs):12.0f}  {ratios[-1]:5.2f}"
         print(row, flush=True)
+    return all(ratio >= TARGET for ratio in ratios)
 
 
-def show_memory(brain: Path, games: int) -> None:
+def show_memory(brain: Path, games: int) -> bool:
     """Counts games by their records, as `--out` writes them to a pipe."""
     command = [*our_command(brain, "random", games, 16), "--out", "/dev/stdout"]
     marks = [max(1, games * percent // 100) for percent in (1, 10, 25, 50, 75, 99)]
@@ -130,9 +134,10 @@ def show_memory(brain: Path, games: int) -> None:
     if match.returncode:
         sys.exit(f"ninefold match exited with status {match.returncode}")
     print(f"last / first: {sizes[-1] / sizes[0]:.2f}")
+    return sizes[-1] <= FLAT_MEMORY * sizes[0]
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", type=Path, help="c-gomoku-cli; without it, our figures alone")
     parser.add_argument("--games", type=int, help="in each run")
@@ -148,11 +153,10 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
         timed(our_command(brain, "random", 2, 1))
         if options.memory:
-            show_memory(brain, options.games or MEMORY_GAMES)
-        else:
-            peer = options.peer and options.peer.absolute()
-            compare(brain, peer, options.games or 2000, options.runs)
+            return int(not show_memory(brain, options.games or MEMORY_GAMES))
+        peer = options.peer and options.peer.absolute()
+        return int(not compare(brain, peer, options.games or 2000, options.runs))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
