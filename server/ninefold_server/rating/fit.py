@@ -56,26 +56,35 @@ class Fit:
         """Returns half the width of each lead's 95% interval. The two must be in one pool."""
         return _half_widths(self.dispersion[ones] * self.covariance.gap_variances(ones, others))
 
-    def half_widths_of(self, one: int, other: int) -> tuple[float, float]:
-        """Returns `half_width` of one version, and that of its lead over another in its pool.
-
-        This needs no inverse of the whole Hessian.
-        """
+    def half_width_of(self, one: int) -> float:
+        """Returns `half_width` of one version, which needs no inverse of the whole Hessian."""
         pool = self.pools == self.pools[one]
-        sums = np.zeros((len(pool) + 1, 2))
-        sums[:-1, 0] -= pool / pool.sum()
-        sums[one] += 1
-        sums[other, 1] -= 1
-        own, lead = _half_widths(self.dispersion[one] * self.hessian.variances(sums))
-        return float(own), float(lead)
+        shares = np.append(pool / -pool.sum(), 0.0)
+        shares[one] += 1
+        return float(_half_widths(self.dispersion[one] * self.hessian.variance(shares)))
+
+    def is_too_close(self, one: int, below: int) -> bool:
+        """Whether a lead in one pool is within its 95% interval. This needs no inverse either."""
+        lead, dispersion = self.elo[one] - self.elo[below], self.dispersion[one]
+        # The variance is at least what it would be if every other rating were known.
+        if lead < _half_widths(dispersion / self.hessian.diagonal[[one, below]].min()):
+            return True
+        shares = np.zeros(len(self.elo) + 1)
+        shares[[one, below]] = 1, -1
+        return bool(lead < _half_widths(dispersion * self.hessian.variance(shares)))
 
 
-def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
+def fit(
+    size: int, first: Indexes, second: Indexes, counts: Floats, guess: Floats | None = None
+) -> Fit:
     """Fits a rating to each version.
 
     Each row of `counts` is the first wins, draws and second wins of one (first, second).
 
     Every version from 0 to `size` - 1 has a game, and none plays itself.
+
+    A good `guess` saves time, and the fit is then right to about 0.1 Elo. It has each version's
+    Elo, or NaN, and then the first move's.
     """
     games, points = counts.sum(axis=1), counts[:, 0] + counts[:, 1] / 2
     prior_elo = np.append(np.full(size, RATING_PRIOR_ELO), FIRST_MOVE_PRIOR_ELO)
@@ -88,16 +97,18 @@ def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
         likelihood = (points * lead - games * np.log1p(odds)).sum()
         return float(likelihood - (priors * logits**2).sum() / 2), odds / (1 + odds)
 
-    # Starting from each version's score saves nearly half of the steps.
-    won = np.bincount(first, points, size) + np.bincount(second, games - points, size)
-    lost = np.bincount(first, games - points, size) + np.bincount(second, points, size)
-    logits = np.append(np.log((won + 1) / (lost + 1)), 0.0)
+    logits = np.full(size + 1, np.nan) if guess is None else guess / ELO_PER_LOGIT
+    if (unknown := np.isnan(logits)).any():
+        # Starting from each version's score saves nearly half of the steps.
+        won = np.bincount(first, points, size) + np.bincount(second, games - points, size)
+        lost = np.bincount(first, games - points, size) + np.bincount(second, points, size)
+        logits[unknown] = np.append(np.log((won + 1) / (lost + 1)), 0.0)[unknown]
     posterior, expected = judge(logits)
     for _ in range(100):
         weights = games * expected * (1 - expected)
         hessian = Hessian(first, second, weights, priors)
         gradient = pulls(first, second, points - games * expected, size + 1) - priors * logits
-        step = hessian.solve(gradient)
+        step = hessian.solve(gradient, 1e-4 if guess is None else 1e-2)
         if np.abs(step).max() < 1e-3:
             logits += step
             break
@@ -110,7 +121,8 @@ def fit(size: int, first: Indexes, second: Indexes, counts: Floats) -> Fit:
     pools = _pools(size, first, second)
     logits[:-1] -= np.bincount(pools, logits[:-1])[pools] / np.bincount(pools)[pools]
     totals = (games, counts[:, 1], weights)
-    by_pool = [np.bincount(pools[first], total, size)[pools].astype(float) for total in totals]
+    by_version = (np.bincount(second, total, size) for total in totals)
+    by_pool = [np.bincount(pools, each)[pools].astype(float) for each in by_version]
     elo = logits * ELO_PER_LOGIT
     return Fit(elo[:-1], pools, float(elo[-1]), hessian, _dispersion(*by_pool))
 
@@ -129,11 +141,13 @@ def _dispersion(games: Floats, draws: Floats, weights: Floats) -> Floats:
 def _pools(size: int, first: Indexes, second: Indexes) -> Indexes:
     """Connected components. Loading scipy for them would take longer than most fits."""
     roots = np.arange(size)
-    while (apart := roots[first] != roots[second]).any():
-        first, second = roots[first[apart]], roots[second[apart]]
+    while len(first):
         np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
         while ((higher := roots[roots]) != roots).any():
             roots = higher
+        first, second = roots[first], roots[second]
+        apart = np.flatnonzero(first != second)
+        first, second = first[apart], second[apart]
     return roots
 
 

@@ -35,14 +35,13 @@ class Hessian:
         self._last_column = as_first - as_second
         self._is_dense = size - 1 <= MOST_DENSE
 
-    def solve(self, gradient: Floats) -> Floats:
-        return self._conjugate_gradients(self._matrix, gradient[:, None], 1e-4)[:, 0]
+    def solve(self, gradient: Floats, tolerance: float) -> Floats:
+        return self._conjugate_gradients(self._matrix, gradient[:, None], tolerance)[:, 0]
 
-    def variances(self, sums: Floats) -> Floats:
-        """The variance of each column's weighted sum of the unknowns."""
-        # The error of each goes as the square of the tolerance.
-        solved = [self._conjugate_gradients(self._matrix, each[:, None], 1e-6) for each in sums.T]
-        return np.asarray((sums * np.hstack(solved)).sum(axis=0), float)
+    def variance(self, shares: Floats) -> float:
+        """The variance of a weighted sum of the unknowns."""
+        # Its error goes as the square of the tolerance.
+        return float(shares @ self._conjugate_gradients(self._matrix, shares[:, None], 1e-5)[:, 0])
 
     @cached_property
     def _matrix(self) -> "Floats | csr_array[np.float64]":
@@ -86,10 +85,12 @@ class Hessian:
         return half + half.T
 
     def dense(self) -> Floats:
-        half = np.zeros((len(self.priors),) * 2)
-        half[self._first, self._second] = -self._weights
-        half[-1] = self._last_column
-        matrix = half + half.T
+        size = len(self.priors)
+        cells = [self._first * size + self._second, self._second * size + self._first]
+        weights = np.tile(-self._weights, 2)
+        sums = np.bincount(np.concatenate(cells), weights, size * size)
+        matrix = np.asarray(sums, float).reshape(size, size)
+        matrix[-1] = matrix[:, -1] = self._last_column
         np.fill_diagonal(matrix, self.diagonal)
         return matrix
 

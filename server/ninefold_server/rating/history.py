@@ -7,8 +7,11 @@ import numpy as np
 
 from ninefold_server.model.game import Version
 from ninefold_server.model.ratings import GameHistory, Milestone, StoredHistory
-from ninefold_server.rating.fit import results_of
+from ninefold_server.rating.fit import fit, results_of
 from ninefold_server.rating.standings import standing_of
+
+_LEAST_ROWS_TO_GUESS = 5000
+"""A smaller fit is quick anyway. With no guess it equals the standings' fit to the last digit."""
 
 
 def unpack(stored: StoredHistory, seats: "array[int]") -> tuple[GameHistory, "array[int]"]:
@@ -40,8 +43,17 @@ def milestones(
     order = np.argsort(ranks[first] * len(versions) + ranks[second])
     first, second = first[order], second[order]
     counts, counted = np.zeros(3 * len(order), np.intp), 0
+    elos, first_move_elo = dict[Version, float](), 0.0
     for end in (int(own[number - 1]) + 1 for number in sorted(at) if number <= len(own)):
         counts += np.bincount(games[counted:end], minlength=len(counts))
         counted = end
         results = results_of(versions, first, second, counts.reshape(-1, 3).take(order, axis=0))
-        yield Milestone(end, standing_of(results, versions[version_id]))
+        guess = None
+        if len(results.first) >= _LEAST_ROWS_TO_GUESS:
+            # Most ratings hardly move between two points.
+            known = (elos.get(each, np.nan) for each in results.versions)
+            guess = np.array([*known, first_move_elo])
+        fitted = fit(len(results.versions), results.first, results.second, results.counts, guess)
+        elos = dict(zip(results.versions, fitted.elo.tolist(), strict=True))
+        first_move_elo = fitted.first_move_elo
+        yield Milestone(end, standing_of(results, fitted, versions[version_id]))

@@ -52,17 +52,13 @@ def ranked(results: Results, fitted: Fit) -> list[Standing]:
     ]
 
 
-def standing_of(results: Results, version: Version) -> Standing:
+def standing_of(results: Results, fitted: Fit, version: Version) -> Standing:
     """Returns one row of the standings, without the cost of the others' intervals."""
-    versions, first, second, counts = results
-    fitted, index = fit(len(versions), first, second, counts), versions.index(version)
-    table = _Table(results, fitted)
+    index, table = results.versions.index(version), _Table(results, fitted)
     pool, ranking = next(each for each in enumerate(table.rankings) if index in each[1])
     place = ranking.index(index)
-    below = ranking[(place + 1) % len(ranking)]
-    half_width, of_lead = fitted.half_widths_of(index, below)
-    too_close = index != ranking[-1] and bool(fitted.elo[index] - fitted.elo[below] < of_lead)
-    return table.row(pool, place, half_width, too_close=too_close)
+    too_close = index != ranking[-1] and fitted.is_too_close(index, ranking[place + 1])
+    return table.row(pool, place, fitted.half_width_of(index), too_close=too_close)
 
 
 class _Table:
