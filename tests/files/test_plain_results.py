@@ -84,7 +84,9 @@ def test_it_agrees_with_the_ordinary_readers(tmp_path, monkeypatch, odd):
                 patch.delattr(tallies, "read_results")
             assert outcome(path) == expected, data.decode()
             start = chance.randrange(8)
-            end = plain_results.PgnEnd(start, partial(plain_results.count_pgn_end, path, start))
+            end = tallies.PgnEnd(start, partial(tallies.count_plain, path, start))
+            if not data.startswith(b"["):
+                patch.undo()  # Only PGN is counted in two parts.
             assert outcome(path, end) == expected, data.decode()
 
 
@@ -97,7 +99,7 @@ def test_another_process_counts_the_second_half(tmp_path, monkeypatch, last):
     (path := tmp_path / "long.pgn").write_text(games, "utf-16", newline="\r\n")
     with second_half.second_half(str(path)) as end:
         assert outcome(path, end) == outcome(path)
-        assert last != "cy" or 0 < end.counted().total() < 2000
+        assert last != "cy" or 0 < sum(map(sum, end.counted().tally.values())) < 2000
 
 
 def test_a_table_is_the_same_whether_or_not_it_only_just_fits():

@@ -69,7 +69,7 @@ def test_only_a_fit_loads_numpy_and_a_small_one_loads_no_scipy():
     script = """
 import sys, ninefold_server.rating.repeats, ninefold_server.rating.sprt
 import ninefold_server.cli.ladder_display, ninefold_server.files.records
-assert "numpy" not in sys.modules
+assert "numpy" not in sys.modules and "google.protobuf" not in sys.modules
 from ninefold_server.model.game import Version
 from ninefold_server.rating.standings import standings
 assert standings({(Version("a"), Version("b")): [1, 2, 3]})

@@ -1,6 +1,8 @@
 """The `ninefold` command."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -33,6 +35,9 @@ def main() -> None:
 
 
 def _run() -> None:
+    # Imports make many objects and little garbage. Looking through them slows the start and exit.
+    gc.set_threshold(10_000, 2, 10)
+    atexit.register(gc.freeze)
     # The demo's bots import this package too, and have no use for Typer.
     from ninefold_server.cli.application import application_for
 

@@ -1,12 +1,11 @@
-"""Standings, rating histories and results by opponent, as tables and as CSV."""
+"""Standings, as tables, JSON and CSV."""
 
 import io
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import groupby
-from typing import Generic, TypeVar
 
 from rich import box
 from rich.cells import cell_len
@@ -15,21 +14,10 @@ from rich.segment import Segment
 from rich.table import Column, Table
 from rich.text import Text
 
-from ninefold.v1.ladder_service_pb2 import HeadToHead, RatingPoint
-from ninefold_server.cli.game_display import local_time, version_name
-from ninefold_server.cli.output import out, print_json
 from ninefold_server.files.csv_files import write_csv
-from ninefold_server.model.errors import InputError
 from ninefold_server.model.game import Kind, Version
 from ninefold_server.model.ratings import Standing
 from ninefold_server.model.text import printable
-from ninefold_server.protocol import documents
-from ninefold_server.protocol.documents import head_to_head_to_json, point_to_json
-from ninefold_server.protocol.messages import (
-    standing_from_wire,
-    standing_to_wire,
-    version_from_wire,
-)
 from ninefold_server.rating import PROVISIONAL_BELOW_GAMES
 from ninefold_server.rating.places import by_place, too_close_to_next_place
 
@@ -42,7 +30,6 @@ COLUMNS = (*RATING_COLUMNS, *PLACE_COLUMNS)
 FIGURES = ("Elo ", "95%", "Games", "Won", "Drawn", "Lost")
 
 _GAP = "  "
-_Row = TypeVar("_Row")
 
 
 class View(Enum):
@@ -84,7 +71,7 @@ def standings_table(
     return Group(*parts, *(Text(note, style="dim") for note in notes))
 
 
-def _figures_of(standing: Standing) -> list[str]:
+def figures_of(standing: Standing) -> list[str]:
     """The cells under FIGURES."""
     return [
         f"{round(standing.elo)}{'?' if standing.provisional else ' '}",
@@ -93,14 +80,17 @@ def _figures_of(standing: Standing) -> list[str]:
     ]
 
 
-def _plain_table(*columns: Column) -> Table:
+def plain_table(*columns: Column) -> Table:
     return Table(
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
     )
 
 
-def standing_to_json(standing: Standing) -> documents.Document:
+def standing_to_json(standing: Standing) -> dict[str, object]:
     """Returns the JSON of a standing that was worked out here, and not sent by a server."""
+    from ninefold_server.protocol import documents
+    from ninefold_server.protocol.messages import standing_to_wire
+
     bot, label, kind = standing.version
     # A name from a file may be invalid Unicode, which protobuf refuses.
     unnamed = standing_to_wire(replace(standing, version=Version("", "", kind)))
@@ -125,7 +115,7 @@ def _pool_table(rows: Sequence[Standing], view: View, close: Container[Version])
         else row.version.label
         for row in rows
     ]
-    table, has_labels = _plain_table(), any(versions)
+    table, has_labels = plain_table(), any(versions)
     table.add_column("#", justify="right", no_wrap=True)
     if view is View.BOTH:
         table.add_column("Place", justify="right", no_wrap=True)
@@ -139,7 +129,7 @@ def _pool_table(rows: Sequence[Standing], view: View, close: Container[Version])
             f"{'~' * (row.version in close)}{row.place if view is View.PLACES else row.rank}",
             *([str(row.place or "-")] if view is View.BOTH else []),
             *map(printable, [row.version.bot, version] if has_labels else [row.version.bot]),
-            *_figures_of(row),
+            *figures_of(row),
         ]
         for row, version in zip(rows, versions, strict=True)
     ]
@@ -155,7 +145,7 @@ class _LongTable:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns = [column.copy() for column in self.empty.columns]
-        table = _plain_table(*columns)
+        table = plain_table(*columns)
         widths = [
             max(map(cell_len, [str(column.header), *cells]))
             for column, cells in zip(columns, zip(*self.cells, strict=True), strict=True)
@@ -179,54 +169,3 @@ class _LongTable:
 def _padded(cell: str, width: int, justify: str) -> str:
     spaces = " " * (width - cell_len(cell))
     return spaces + cell if justify == "right" else cell + spaces
-
-
-@dataclass(frozen=True)
-class VersionTable(Generic[_Row]):
-    """A list about one version that can be printed as a table, as JSON or as CSV."""
-
-    keys: Sequence[str]
-    to_json: Callable[[_Row], dict[str, object]]
-    headings: Sequence[str]
-    """Of text, and then of figures."""
-    to_cells: Callable[[_Row], Sequence[object]]
-
-    def show(
-        self, rows: Sequence[_Row], about: Version, ladder: str, *, as_json: bool, as_csv: bool
-    ) -> None:
-        if as_json and as_csv:
-            raise InputError("choose one of --json and --csv")
-        if as_json:
-            print_json(list(map(self.to_json, rows)))
-        elif as_csv:
-            print_csv(self.keys, map(self.to_json, rows))
-        else:
-            table = _plain_table()
-            table.add_column(self.headings[0], overflow="fold")
-            for heading in self.headings[1:]:
-                table.add_column(Text(heading), justify="right", no_wrap=True)
-            for row in rows:
-                table.add_row(*(Text(printable(str(cell))) for cell in self.to_cells(row)))
-            out.print(printable(f"{version_name(about)} on the ladder {ladder}"), style="bold")
-            out.print(table)
-
-
-def _point_cells(point: RatingPoint) -> Sequence[object]:
-    figures = _figures_of(standing_from_wire(point.standing))
-    return local_time(point.time.ToMilliseconds() / 1000), point.standing.rank, *figures
-
-
-def _head_to_head_cells(row: HeadToHead) -> Sequence[object]:
-    games = row.wins + row.draws + row.losses
-    shares = (row.wins + row.draws / 2) / games, row.expected_score
-    name = version_name(version_from_wire(row.opponent))
-    return name, games, row.wins, row.draws, row.losses, *(f"{each:.0%}" for each in shares)
-
-
-HISTORY = VersionTable(("time", *COLUMNS), point_to_json, ("Time", "#", *FIGURES), _point_cells)
-HEAD_TO_HEAD = VersionTable(
-    ("opponent", "version", "kind", "games", "wins", "draws", "losses", "score", "expected_score"),
-    head_to_head_to_json,
-    ("Opponent", "Games", "Won", "Drawn", "Lost", "Score", "Expected"),
-    _head_to_head_cells,
-)

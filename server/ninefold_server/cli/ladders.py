@@ -81,7 +81,7 @@ def history_command(
 
     Example: ninefold history ada --version 2
     """
-    from ninefold_server.cli.ladder_display import HISTORY
+    from ninefold_server.cli.version_display import HISTORY
     from ninefold_server.protocol.messages import version_from_wire
 
     answer = client.get_rating_history(bot, version, ladder=ladder)
@@ -103,7 +103,7 @@ def versus_command(
 
     Example: ninefold versus ada --version 2
     """
-    from ninefold_server.cli.ladder_display import HEAD_TO_HEAD
+    from ninefold_server.cli.version_display import HEAD_TO_HEAD
     from ninefold_server.protocol.messages import version_from_wire
 
     answer = client.get_head_to_head(bot, version, ladder=ladder)

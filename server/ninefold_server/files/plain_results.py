@@ -7,10 +7,9 @@ gives up. The ordinary readers then start again: they decide what is right, and 
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
-from typing import NamedTuple
 
 from ninefold_server.files.csv_files import find_header
 from ninefold_server.files.kinds import FileKind, kind_of
@@ -45,53 +44,27 @@ class NotPlainError(Exception):
     """The file needs the ordinary readers."""
 
 
-class PgnEnd(NamedTuple):
-    """The end of a PGN file, which another process counts with `count_pgn_end`."""
+def plain_results(
+    path: FilePath, start: int = 0, stop: int | None = None
+) -> Iterator[tuple[Cells, int]]:
+    """Each kind of game and how many there are, in the order of the file. A kind may come again.
 
-    start: int
-    counted: Callable[[], Counter[str] | None]
-    """Waits for the count. None if it was not made."""
-
-
-def plain_results(path: FilePath, end: PgnEnd | None = None) -> Iterator[tuple[Cells, int]]:
-    """Each kind of game and how many there are, in the order of the file. A kind may come again."""
+    `start` and `stop` choose a part of a PGN file, in pieces of about one block. Earlier pieces
+    are decoded too, which is quick, so the parts always fit together.
+    """
     blocks = read_blocks(path)
-    start = next(blocks, "")
-    kind = kind_of(path, start) or FileKind.CSV
+    top = next(blocks, "")
+    kind = kind_of(path, top) or FileKind.CSV
     if kind is FileKind.PGN:
-        return _pgn_results(_pgn_pieces(start, blocks), end)
-    if kind is FileKind.CSV:
-        return _csv_results(path, chain([start], blocks))
+        pieces = _cut_at("\n\n[", chain([top.lstrip("\n")], blocks))
+        return _pgn_results(islice(pieces, start, stop))
+    if kind is FileKind.CSV and (start, stop) == (0, None):
+        return _csv_results(path, chain([top], blocks))
     raise NotPlainError
 
 
-def count_pgn_end(path: FilePath, start: int) -> Counter[str] | None:
-    """Counts the games from this piece on. None if too many differ to hold them at once.
-
-    The earlier pieces are decoded too, which is quick, so both processes see the same text.
-    """
-    blocks = read_blocks(path)
-    pieces = islice(_pgn_pieces(next(blocks, ""), blocks), start, None)
-    counts = _counted(map(_pgn_games, pieces))
-    counted = next(counts)
-    return None if next(counts, None) is not None else counted
-
-
-def _pgn_pieces(start: str, blocks: Iterator[str]) -> Iterator[str]:
-    return _cut_at("\n\n[", chain([start.lstrip("\n")], blocks))
-
-
-def _pgn_batches(pieces: Iterator[str], end: PgnEnd | None) -> Iterator[Iterable[str]]:
-    if end:
-        yield from map(_pgn_games, islice(pieces, end.start))
-        if (counted := end.counted()) is not None:
-            yield counted
-            return
-    yield from map(_pgn_games, pieces)
-
-
-def _pgn_results(pieces: Iterator[str], end: PgnEnd | None) -> Iterator[tuple[Cells, int]]:
-    for counted in _counted(_pgn_batches(pieces, end)):
+def _pgn_results(pieces: Iterator[str]) -> Iterator[tuple[Cells, int]]:
+    for counted in _counted(map(_pgn_games, pieces)):
         for tags, games in counted.items():
             if not tags or tags.count("\n") != 2:
                 raise NotPlainError
@@ -139,7 +112,6 @@ def _cut_at(mark: str, blocks: Iterator[str]) -> Iterator[str]:
 
 
 def _counted(batches: Iterable[Iterable[str]]) -> Iterator[Counter[str]]:
-    """A batch is texts, or a count of them."""
     counted, characters = Counter[str](), 0
     for batch in batches:
         known = len(counted)

@@ -3,18 +3,20 @@
 import sqlite3
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
+from operator import add
 from os import fspath
 from os.path import isfile
+from typing import NamedTuple
 
 from ninefold.rules import Result
 from ninefold_server.files.csv_files import plain_heading, read_rows
 from ninefold_server.files.kinds import FileKind, kind_of
-from ninefold_server.files.plain_results import COLUMNS, NotPlainError, PgnEnd, plain_results
+from ninefold_server.files.plain_results import COLUMNS, NotPlainError, plain_results
 from ninefold_server.files.records import FileGame, games_in
 from ninefold_server.files.text import FilePath, SentFile, read_blocks, split_lines
 from ninefold_server.model.errors import InputError, UnavailableError
@@ -52,6 +54,21 @@ class FileTallies:
     """Names that are rated apart, but may be spellings of one."""
 
 
+class PlainCount(NamedTuple):
+    """The results in a plain file, or in a part of one."""
+
+    tally: Tally
+    left_out: Counter[str]
+
+
+class PgnEnd(NamedTuple):
+    """The end of a PGN file, which another process counts with `count_plain`."""
+
+    start: int
+    counted: Callable[[], PlainCount]
+    """Waits for the count."""
+
+
 def tally_file(path: FilePath, end: PgnEnd | None = None) -> FileTallies:
     """Counts the results in game records, PGN or a CSV. Memory grows with the pairings, not the
     games.
@@ -69,6 +86,22 @@ def tally_file(path: FilePath, end: PgnEnd | None = None) -> FileTallies:
 
 def _tally_plain(path: FilePath, end: PgnEnd | None) -> FileTallies:
     """These files name no versions, so the order in which pairs last met does not matter."""
+    tally, left_out = count_plain(path, stop=end.start if end else None)
+    if end:
+        rest = end.counted()
+        left_out += rest.left_out
+        for seats, more in rest.tally.items():
+            if (counts := tally.setdefault(seats, more)) is not more:
+                counts[:] = map(add, counts, more)
+    versions = dict.fromkeys(chain.from_iterable(tally))
+    if len(tally) > MOST_PAIRINGS or len(versions) > MOST_VERSIONS:
+        raise NotPlainError
+    tables = [LadderTally("", "", tally)] if tally else []
+    return FileTallies(tables, left_out, _look_alikes(versions))
+
+
+def count_plain(path: FilePath, start: int = 0, stop: int | None = None) -> PlainCount:
+    """Takes what `plain_results` takes. Raises NotPlainError or InputError."""
 
     @cache
     def version_of(cell: str) -> Version:
@@ -87,21 +120,21 @@ def _tally_plain(path: FilePath, end: PgnEnd | None) -> FileTallies:
             raise NotPlainError
         return _COLUMN[result]
 
-    table, left_out = LadderTally("", ""), Counter[str]()
-    for (first, second, result), games in plain_results(path, end):
+    tally: Tally = {}
+    left_out = Counter[str]()
+    for (first, second, result), games in plain_results(path, start, stop):
         seats = version_of(first), version_of(second)
         if (column := column_of(result)) is None:
             left_out[_NO_RESULT] += games
+        elif counts := tally.get(seats):
+            counts[column] += games
         elif seats[0] == seats[1]:
             left_out[_AGAINST_ITSELF] += games
-        elif counts := table.tally.get(seats):
-            counts[column] += games
-        elif len(table.tally) < MOST_PAIRINGS:
-            table.tally.setdefault(seats, [0, 0, 0])[column] = games
+        elif len(tally) < MOST_PAIRINGS:
+            tally.setdefault(seats, [0, 0, 0])[column] = games
         else:
             raise NotPlainError
-    versions = dict.fromkeys(chain.from_iterable(table.tally))
-    return FileTallies([table] if versions else [], left_out, _look_alikes(versions))
+    return PlainCount(tally, left_out)
 
 
 @contextmanager

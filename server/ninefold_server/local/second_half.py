@@ -1,11 +1,11 @@
 """Has another core count the second half of a long PGN file, for `rate`."""
 
+import gc
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ninefold_server.files.plain_results import PgnEnd, count_pgn_end
+from ninefold_server.files.tallies import PgnEnd, PlainCount, count_plain
 from ninefold_server.files.text import blocks_in
 
 LEAST_BYTES = 50_000_000
@@ -28,12 +28,18 @@ def second_half(path: str) -> Iterator[PgnEnd | None]:
         return
     start = blocks_in(size) // 2
 
-    def counted() -> Counter[str] | None:
+    def counted() -> PlainCount:
         try:
             return task.result()
         except (BrokenProcessPool, OSError):
-            return None
+            return count_plain(path, start)
 
     with closing(ProcessPool(1, niceness=0)) as pool:
-        task = pool.submit(count_pgn_end, path, start)
+        task = pool.submit(_count_from, path, start)
         yield PgnEnd(start, counted)
+
+
+def _count_from(path: str, start: int) -> PlainCount:
+    # A tally has no cycles, and this process ends after the count.
+    gc.disable()
+    return count_plain(path, start)
