@@ -1,4 +1,4 @@
-from ninefold_server.players.grpc.instance import Pings
+from ninefold_server.players.grpc.stream import Pings
 
 
 def test_the_round_trip_is_the_shortest_of_the_recent_ones():

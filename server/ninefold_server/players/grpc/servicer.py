@@ -11,7 +11,7 @@ from ninefold.v1 import play_pb2
 from ninefold_server.model.errors import InputError, NinefoldError, UnavailableError
 from ninefold_server.model.proxies import TrustedProxies
 from ninefold_server.players.grpc.admission import Host, MessageLimits
-from ninefold_server.players.grpc.instance import OUTBOX_LIMIT, Stream
+from ninefold_server.players.grpc.stream import OUTBOX_LIMIT, Stream
 from ninefold_server.protocol import calls
 from ninefold_server.protocol.messages import hello_from_wire
 

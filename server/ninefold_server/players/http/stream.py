@@ -11,7 +11,8 @@ from collections.abc import Callable
 from ninefold.v1.play_pb2 import PlayRequest, PlayResponse
 from ninefold_server.model.errors import UnavailableError
 from ninefold_server.players.grpc.admission import MessageLimits
-from ninefold_server.players.grpc.instance import OUTBOX_LIMIT, Instance, Stream
+from ninefold_server.players.grpc.instance import Instance
+from ninefold_server.players.grpc.stream import OUTBOX_LIMIT, Stream
 
 POLL_S = 20.0
 """The longest wait of one request. Many proxies give up at 30 s."""
