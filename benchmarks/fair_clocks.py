@@ -117,7 +117,7 @@ def _seconds(timestamp) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=12, help="for each load")
+    parser.add_argument("--rounds", type=int, default=30, help="for each load")
     parser.add_argument("--folder", type=Path, default=Path(), help="where the database goes")
     options, report = parser.parse_args(), Report()
     for bots, games_each in (2, 1000), (200, 1):

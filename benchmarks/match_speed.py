@@ -145,7 +145,7 @@ def main() -> int:
     parser.add_argument("--peer", type=Path, help="c-gomoku-cli; without it, our figures alone")
     parser.add_argument("--games", type=int, help="in each run")
     parser.add_argument("--concurrency", type=int, default=2, help="games at once")
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--memory", action="store_true", help=f"over {MEMORY_GAMES:,} games")
     options, report = parser.parse_args(), Report()
     if options.peer and not options.peer.is_file():

@@ -69,7 +69,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ordo", type=Path, help="its program; without it, our figures alone")
     parser.add_argument("--games", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=21)
     options, report = parser.parse_args(), Report()
     if options.ordo and not options.ordo.is_file():
         parser.error(f"there is no file {options.ordo}")

@@ -46,7 +46,7 @@ def measure(data: Path, bots: Iterator[int]) -> dict[str, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=21)
     options, report = parser.parse_args(), Report()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     logs = {games: big_log.kept(games) for games in (options.games // GROWTH, options.games)}

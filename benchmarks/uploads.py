@@ -90,7 +90,7 @@ class Course:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--uploads", type=int, default=6, help="in each burst")
-    parser.add_argument("--runs", type=int, default=6)
+    parser.add_argument("--runs", type=int, default=17)
     options = parser.parse_args()
     settings = (
         f"[hosting]\ncores = [{max(os.sched_getaffinity(0))}]\nuploads_per_hour = 100000\n"
