@@ -28,7 +28,7 @@ class Player(ScriptedPlayer):
 
     def __init__(self, bot, core):
         super().__init__(bot)
-        self._core = core
+        self._core, self.is_remote = core, bot.version.kind is Kind.REMOTE
 
     def ask(self):
         assert self._core.is_held
@@ -37,7 +37,7 @@ class Player(ScriptedPlayer):
 
 
 class Bot(ScriptedBot):
-    think_s = THINK_S
+    think_s, is_leaving = THINK_S, False
 
     def __init__(self, version, ladders, host):
         super().__init__(version, ladders)
@@ -62,7 +62,7 @@ class Host(LocalRunner):
 
     async def play(self, job, watcher=None):
         seats = HostedSeats()
-        async with self.pool.take(is_background=job.gives_way) as seats.core:
+        async with self.pool.take(is_background=job.gives_way, unless=job.is_awaited) as seats.core:
             return await self._play(job, watcher, seats)
 
     async def bot(self, name, kind=Kind.HOSTED):
@@ -167,16 +167,59 @@ def test_a_paused_game_that_is_voided_ends_at_once_and_leaves_the_core_alone(run
     run(scenario())
 
 
-def test_a_remote_bot_is_never_paused_and_seldom_paired_while_uploads_need_the_core(run, hosting):
+async def pair_with_a_remote_bot(arena, host):
+    arena.matchmaker.offer(await host.bot("ada"))
+    arena.matchmaker.offer(far := await host.bot("far", Kind.REMOTE))
+    await asyncio.sleep(2)
+    return far
+
+
+@pytest.mark.parametrize("after_s", [0, 1])
+def test_a_game_with_a_remote_bot_is_paused_only_before_the_hosted_bots_turn(run, hosting, after_s):
+    async def scenario():
+        async with hosting() as (arena, host):
+            alone_s = await host.uploads(5)
+            await pair_with_a_remote_bot(arena, host)
+            await asyncio.sleep(after_s)
+            async with host.pool.take():
+                (game,) = arena.running_games.games.values()
+                assert game.setup.versions[game.position.seat].bot == "ada"
+            assert await host.uploads(5) < alone_s + THINK_S
+            await asyncio.sleep(20)
+            assert [each.reason for each in arena.games[:2]] == [Reason.RULES] * 2
+            assert max(arena.games[0].charged_ms) <= 1000 * THINK_S + 1
+
+    run(scenario())
+
+
+@pytest.mark.parametrize("cause", ["it leaves", "a competition claims it"])
+def test_a_paused_game_goes_on_once_its_remote_bot_is_wanted(run, hosting, cause):
+    async def scenario():
+        async with hosting() as (arena, host):
+            far, bob = await pair_with_a_remote_bot(arena, host), await arena.bot("bob")
+            uploads = asyncio.create_task(host.uploads(60))
+            await asyncio.sleep(15)
+            assert not arena.games
+            if cause == "it leaves":
+                far.is_leaving = True
+                await asyncio.sleep(10)
+            else:
+                async with asyncio.timeout(20), arena.matchmaker.claim(far, bob):
+                    assert not arena.running_games.games
+            assert {each.reason for each in arena.games} == {Reason.RULES}
+            await uploads
+
+    run(scenario())
+
+
+def test_a_remote_bot_is_seldom_paired_while_uploads_need_the_core(run, hosting):
     async def scenario():
         async with hosting() as (arena, host):
             host.slots.reserve("builds", 1)
-            arena.matchmaker.offer(await host.bot("ada"))
-            arena.matchmaker.offer(await host.bot("far", Kind.REMOTE))
-            await host.uploads(200)
+            await pair_with_a_remote_bot(arena, host)
+            await host.uploads(250)
             assert len(arena.games) == 2
-            assert 600 <= arena.starts()[0] < 630
-            assert all(each.ended_at - each.started_at < 9 for each in arena.games)
+            assert 600 <= arena.starts()[0] < 660
             host.slots.reserve("builds", 0)
             await asyncio.sleep(45)
             assert len(arena.games) >= 4

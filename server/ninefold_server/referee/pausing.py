@@ -25,7 +25,10 @@ class PausingGame(Game):
     """Pauses only while no turn is open, so no clock runs and no thought is cut short.
 
     It then goes on to its end. To void it instead would favour a bot that was losing, whose owner
-    could even bring that about with an upload. Neither bot may be able to think off its turn.
+    could even bring that about with an upload.
+
+    It never holds back a remote bot's turn. That bot could see the move as a spectator, and think
+    with no clock. Before its opponent's turn it learns nothing that it would not know anyway.
     """
 
     def __init__(
@@ -41,7 +44,7 @@ class PausingGame(Game):
         self._pause: asyncio.Task[None] | None = None
 
     def _ask(self, now: float, lag: float) -> None:
-        if self._core.is_due:
+        if self._core.is_due and not self.players[self.position.seat].is_remote:
             # The last turn's timer may still fire.
             self._late_past_ms = math.inf
             self._pause = asyncio.create_task(self._ask_later())

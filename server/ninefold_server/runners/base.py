@@ -98,7 +98,9 @@ class Play:
     startup_limit_s: float | None = None
     """For a hosted bot's hello or START. None leaves it to the sandbox's settings."""
     gives_way: bool = False
-    """Whether it is paused while other work needs its core. Only for hosted and house bots."""
+    """Whether it is paused while other work needs its core."""
+    is_awaited: Callable[[], bool] | None = None
+    """While this says so, it does not give way. Such a game cannot go to a worker."""
 
 
 class Built(NamedTuple):

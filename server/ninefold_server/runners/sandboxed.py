@@ -79,7 +79,7 @@ class SandboxRunner(LocalRunner):
         if not any(isinstance(each, HostedBot) for each in job.seated):
             return await super().play(job, watcher)
         # Hosted bots share the game's core, as only one runs at a time.
-        taking = self.sandbox.cores.take(is_background=job.gives_way)
+        taking = self.sandbox.cores.take(is_background=job.gives_way, unless=job.is_awaited)
         async with taking as core, AsyncExitStack() as stack:
             return await self._play(job, watcher or Watcher(), _GameSeats(self, core, stack, job))
 

@@ -7,7 +7,7 @@ of the core's time, so that it always ends.
 import asyncio
 import math
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -21,9 +21,18 @@ _RESTS_PER_TURN = 9
 _LONGEST_REST_S = 600.0
 
 
+class _Priority(NamedTuple):
+    is_low: bool
+    unless: Callable[[], bool] | None
+
+    @property
+    def is_background(self) -> bool:
+        return self.is_low and not (self.unless and self.unless())
+
+
 class _Waiter(NamedTuple):
     wanted: int | None
-    is_background: bool
+    priority: _Priority
     since: float
     granted: asyncio.Future["_Grant"]
 
@@ -59,22 +68,28 @@ class Cores:
         return len(self._free)
 
     @asynccontextmanager
-    async def take(self, *, is_background: bool = False) -> AsyncIterator["Core"]:
-        """Waits for a core, for one game or one build."""
-        core = Core(self, await self._acquire(None, is_background), is_background)
+    async def take(
+        self, *, is_background: bool = False, unless: Callable[[], bool] | None = None
+    ) -> AsyncIterator["Core"]:
+        """Waits for a core, for one game or one build.
+
+        While `unless` says so, background work gets and keeps its core as any game does.
+        """
+        priority = _Priority(is_background, unless)
+        core = Core(self, await self._acquire(None, priority), priority)
         try:
             yield core
         finally:
             if core.is_held:
                 core.lend()
 
-    async def _acquire(self, wanted: int | None, is_background: bool) -> _Grant:
+    async def _acquire(self, wanted: int | None, priority: _Priority) -> _Grant:
         granted: asyncio.Future[_Grant] = asyncio.get_running_loop().create_future()
-        self._queue.append(waiter := _Waiter(wanted, is_background, _now(), granted))
+        self._queue.append(waiter := _Waiter(wanted, priority, _now(), granted))
         try:
             self._hand_out()
-            while is_background and not granted.done():
-                # A core stops being kept with no event to say so.
+            while priority.is_low and not granted.done():
+                # No event says that a core stops being kept, or that `unless` has changed.
                 await asyncio.wait([granted], timeout=KEPT_S / 4)
                 self._hand_out()
             return await granted
@@ -88,7 +103,7 @@ class Cores:
 
     def _release(self, core: "Core") -> None:
         number, now = core.number, _now()
-        if core.is_background:
+        if core.priority.is_background:
             waiter = self._next_for(number)
             self._last_turn_s[number] = now - max(core.since, waiter.since) if waiter else 0
         else:
@@ -118,7 +133,7 @@ class Cores:
         turn_s = max(self.slice_s, self._last_turn_s[number])
         rested_since = _now() - min(_RESTS_PER_TURN * turn_s, _LONGEST_REST_S)
         for each in self._waiting_for(number):
-            if not each.is_background or (or_background and each.since <= rested_since):
+            if not each.priority.is_background or (or_background and each.since <= rested_since):
                 return each
         return None
 
@@ -126,9 +141,9 @@ class Cores:
 class Core:
     """One core, while a game or a build holds it."""
 
-    def __init__(self, cores: Cores, grant: _Grant, is_background: bool) -> None:
+    def __init__(self, cores: Cores, grant: _Grant, priority: _Priority) -> None:
         self.number, self._slice_s = grant
-        self.is_background = is_background
+        self.priority = priority
         self.is_held = True
         self.since = _now()
         self._cores = cores
@@ -136,7 +151,9 @@ class Core:
     @property
     def is_due(self) -> bool:
         """Whether its holder has had its whole time slice, and another waits."""
-        waiter = self._cores._next_for(self.number, or_background=not self.is_background)
+        if self.priority.is_low and not self.priority.is_background:
+            return False
+        waiter = self._cores._next_for(self.number, or_background=not self.priority.is_low)
         return waiter is not None and _now() - self.since >= self._slice_s
 
     async def give_way(self) -> None:
@@ -150,7 +167,7 @@ class Core:
         self._cores._release(self)
 
     async def take_back(self) -> None:
-        _, self._slice_s = await self._cores._acquire(self.number, self.is_background)
+        _, self._slice_s = await self._cores._acquire(self.number, self.priority)
         self.is_held, self.since = True, _now()
 
 

@@ -21,7 +21,7 @@ FORFEITS_TO_BENCH = 10
 
 HOUSE_PAIRS_PER_PROCESS = 8
 LONGEST_RESERVATION_S = 600.0
-"""While uploads need every core, one ladder pair that cannot be paused may still start so often."""
+"""While uploads need every core, a hosted and a remote bot may still start a pair so often."""
 
 
 class ForfeitCounter:
@@ -68,13 +68,13 @@ class Slots:
         """By those who play, and by claims that wait to."""
         self.playing = 0
         self.giving_way = 0
-        """Those of the `playing` that are paused when another needs their core."""
+        """Those of the `playing` that lend their slot to a claim."""
         self._reserved: dict[str, int] = {}
         self._reserved_since = 0.0
 
     @property
     def has_unreserved(self) -> bool:
-        """Whether a ladder pair that cannot be paused would leave enough for uploads and tests."""
+        """Whether a ladder pair with a remote bot would leave enough for uploads and tests."""
         needed = self.taken - self.giving_way + sum(self._reserved.values())
         is_overdue = time.monotonic() - self._reserved_since > LONGEST_RESERVATION_S
         return needed < self.count or is_overdue
@@ -127,7 +127,7 @@ class Contender(ABC):
         own, others = self.slots_against(other), other.slots_against(self)
         if not (own.taken < own.count and others.taken < others.count and self.is_ready):
             return False
-        return can_pause(self, other) or (own.has_unreserved and others.has_unreserved)
+        return lends_slots(self, other) or (own.has_unreserved and others.has_unreserved)
 
     def slots_against(self, other: "Contender") -> Slots:
         """Returns the slots that a game against `other` takes. They depend on where it is
@@ -157,10 +157,10 @@ def slots_between(one: Contender, other: Contender) -> set[Slots]:
     return {one.slots_against(other), other.slots_against(one)}
 
 
-def can_pause(one: Contender, other: Contender) -> bool:
-    """Whether their game uses a core, and a pause would do neither of them any good or harm.
+def lends_slots(one: Contender, other: Contender) -> bool:
+    """Whether a claim may have their ladder pair's slots, which then pauses its games.
 
-    A remote bot could go on thinking, or lose its connection.
+    A remote bot's slot cannot be lent: the bot would have one game more than it asked for.
     """
     kinds = one.version.kind, other.version.kind
     return Kind.HOSTED in kinds and Kind.REMOTE not in kinds

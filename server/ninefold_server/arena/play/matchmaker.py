@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from ninefold.rules import Result, Seat
-from ninefold_server.arena.play.contenders import Contender, Slots, can_pause, slots_between
+from ninefold_server.arena.play.contenders import Contender, Slots, lends_slots, slots_between
 from ninefold_server.arena.play.opponents import LadderPairing, Opponents
 from ninefold_server.arena.play.pairs import play_pair
 from ninefold_server.arena.play.running_games import Outcome, RunningGames
@@ -84,7 +84,7 @@ class Matchmaker:
     ) -> AsyncIterator[None]:
         """Waits for a slot of each, ahead of the ladders, and holds them.
 
-        It does not wait for a ladder pair that can be paused.
+        It does not wait for a ladder pair that lends its slots.
         """
         slots, granted = slots_between(one, other), self._loop.create_future()
         self._claims[granted] = slots, purpose
@@ -180,7 +180,7 @@ class Matchmaker:
     def _start(self, seeker: Contender, pairing: LadderPairing) -> None:
         self._running += 1
         slots = slots_between(seeker, pairing.opponent)
-        gives_way = can_pause(seeker, pairing.opponent)
+        gives_way = lends_slots(seeker, pairing.opponent)
         _count(slots, taken=1, playing=1, giving_way=gives_way)
         for each in () if gives_way else slots:
             each.renew_reservation()
@@ -212,7 +212,7 @@ class Matchmaker:
         if not self.running_games.is_closed:
             ladder.refresh_ratings()
         sides = (seeker, opponent), (opponent, seeker)
-        gives_way = can_pause(seeker, opponent)
+        gives_way = lends_slots(seeker, opponent)
         for slots in slots_between(seeker, opponent):
             users = [own for own, other in sides if own.slots_against(other) is slots]
             if outcomes and not any(_broke(user, each) for user in users for each in outcomes):

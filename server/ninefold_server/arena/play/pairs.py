@@ -7,7 +7,7 @@ from random import Random
 
 from ninefold.rules import Result
 from ninefold_server.arena.ladders.ladder import Ladder
-from ninefold_server.arena.play.contenders import Contender, can_pause
+from ninefold_server.arena.play.contenders import Contender, slots_between
 from ninefold_server.arena.play.running_games import Outcome, RunningGames
 from ninefold_server.games import random_opening
 from ninefold_server.model.game import GameSetup, Kind, Purpose, Reason, new_id
@@ -35,6 +35,12 @@ async def play_between(
             setup.purpose
         )
 
+    def is_awaited() -> bool:
+        """Whether a remote bot wants to leave, or a claim wants a slot that it cannot borrow."""
+        is_claimed = any(each.taken > each.playing for each in slots_between(*seated))
+        return is_claimed or any(each.is_leaving for each in seated)
+
+    is_hosted = any(each.version.kind is Kind.HOSTED for each in seated)
     # A pair waits for an outage to end. A competition decides for itself when to go on.
     is_patient = is_remote and setup.purpose is not Purpose.COMPETITION
     if not await _both_ready(running_games, *seated, is_patient) or is_held():
@@ -47,7 +53,8 @@ async def play_between(
     job = Play(
         setup,
         (first.seat(setup, network_credit_ms), second.seat(setup, network_credit_ms)),
-        gives_way=setup.purpose is Purpose.LADDER and can_pause(first, second),
+        gives_way=setup.purpose is Purpose.LADDER and is_hosted,
+        is_awaited=is_awaited if is_remote else None,
     )
     # Waiting for a core and starting a program take time, in which a remote bot may leave.
     return await running_games.play(
