@@ -86,7 +86,7 @@ class Watched(UnsandboxedLauncher):
 
 
 @pytest.mark.parametrize("dialect", ["codingame", "gomocup", "grpc"])
-def test_another_launcher_can_pause_measure_and_forbid_reuse(dialect, tmp_path):
+def test_another_launcher_lends_slots_measure_and_forbid_reuse(dialect, tmp_path):
     bot = sdk_bot("polite", tmp_path) if dialect == "grpc" else rude(dialect, "polite", tmp_path)
     launcher = Watched(parse_bot(bot).command)
     records = play(bot, RULES_OF.get(dialect, "tictactoe"), games=2, launcher=launcher)

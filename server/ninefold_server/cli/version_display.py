@@ -64,7 +64,7 @@ def _head_to_head_cells(row: HeadToHead) -> Sequence[object]:
     return name, games, row.wins, row.draws, row.losses, *(f"{each:.0%}" for each in shares)
 
 
-HISTORY = VersionTable(("time", *COLUMNS), point_to_json, ("Time", "#", *FIGURES), _point_cells)
+HISTORY = VersionTable(("time", *COLUMNS), point_to_json, ("Time", "Rank", *FIGURES), _point_cells)
 HEAD_TO_HEAD = VersionTable(
     ("opponent", "version", "kind", "games", "wins", "draws", "losses", "score", "expected_score"),
     head_to_head_to_json,
