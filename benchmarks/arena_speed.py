@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import psutil
-from processes import line_from, python, serving
+from processes import line_from, python, serving, work_folder
 from verdicts import Report, alternate, exactly, median_of, ratio_of
 
 from ninefold.v1.game_pb2 import END_REASON_RULES
@@ -147,7 +147,7 @@ def compare(
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=28, help="each takes 1.2 s")
-    parser.add_argument("--folder", type=Path, default=Path(), help="where the database goes")
+    parser.add_argument("--folder", type=Path, default=work_folder(), help="for the database")
     options, report = parser.parse_args(), Report()
 
     def judge_rate(rate, _cpu) -> None:

@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from processes import work_folder
+
 from ninefold.rules import Result, get_rules
 from ninefold_server.app import running_arena
 from ninefold_server.arena.accounts.registry import Registry
@@ -42,13 +44,11 @@ def kept(games: int) -> Path:
 
 
 def made_once(name: str, make: Callable[[Path], object]) -> Path:
-    """A file or folder in `.tools`; `make clean` removes it."""
-    path = Path(__file__).resolve().parents[1] / ".tools" / name
+    path = work_folder() / name
     if not path.exists():
         print(f"making {path}", file=sys.stderr)
         unfinished = path.with_name(f"{name}.part")
         shutil.rmtree(unfinished, ignore_errors=True)
-        path.parent.mkdir(exist_ok=True)
         make(unfinished)
         unfinished.rename(path)
     return path

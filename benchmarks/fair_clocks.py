@@ -19,7 +19,7 @@ from statistics import fmean, median, quantiles
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from processes import line_from, python, serving
+from processes import line_from, python, serving, work_folder
 from verdicts import Report, exactly, mean_of, median_of
 
 from ninefold.v1.game_pb2 import END_REASON_RULES
@@ -118,7 +118,7 @@ def _seconds(timestamp) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=30, help="for each load")
-    parser.add_argument("--folder", type=Path, default=Path(), help="where the database goes")
+    parser.add_argument("--folder", type=Path, default=work_folder(), help="for the database")
     options, report = parser.parse_args(), Report()
     for bots, games_each in (2, 1000), (200, 1):
         print(f"{bots * games_each // 2:,} games on {bots} streams", flush=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from processes import Served, cpu_seconds, line_from, python, serving
+from processes import Served, cpu_seconds, line_from, python, serving, work_folder
 from verdicts import Report, alternate, exactly, median_of, ratio_of
 
 from ninefold.v1.game_pb2 import END_REASON_ARENA_FAULT, END_REASON_RULES
@@ -90,7 +90,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=6, help="of 1 s each, for the round trip")
     parser.add_argument("--seconds", type=float, default=6, help="the length of a crowd's run")
-    parser.add_argument("--folder", type=Path, default=Path(), help="where the database goes")
+    parser.add_argument("--folder", type=Path, default=work_folder(), help="for the database")
     options, report = parser.parse_args(), Report()
     with TemporaryDirectory(dir=options.folder) as data, serving(Path(data), _SETTINGS) as arena:
         url = line_from(arena.process)[-1]

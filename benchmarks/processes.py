@@ -21,6 +21,13 @@ class Served(NamedTuple):
     """The organiser's."""
 
 
+def work_folder() -> Path:
+    """On the project's disk, since /tmp may be in memory. `make clean` removes it."""
+    folder = Path(__file__).resolve().parents[1] / ".tools"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 @contextmanager
 def python(*arguments: object, **options: Any) -> Iterator[subprocess.Popen[str]]:
     command = [sys.executable, *map(str, arguments)]
