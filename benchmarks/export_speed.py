@@ -3,6 +3,9 @@
 Each release's command exports from that release's server to a file, and then verifies the file.
 Both must print the same, but for the key `seed`, which 0.1.0 lacks. Memory is flat if, in the
 second half of a run, it stays near its level in the quarter before.
+
+A run takes minutes, and the machine's speed drifts within seconds. So the two commands take short
+turns, and each is suspended, with its server, during the other's. Only its own turns count.
 """
 
 import argparse
@@ -11,9 +14,9 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import partial
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,18 +26,20 @@ import big_log
 import first_release
 import psutil
 from processes import NINEFOLD, Served, python, serving
-from verdicts import Report, alternate, median_of, ratio_of
+from verdicts import Report, median_of, ratio_of
 
 TARGETS = {"export": 4, "verify": 2}
 FLAT_MEMORY = 1.1
-_LOOK_EVERY_S = 0.05
+_TURN_S = 0.25
+"""The release's turns are longer by the target, so that the two end at about the same time."""
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: list[float]
-    """Of the command, its children and the server together, as the run went on."""
+@dataclass
+class Run:
+    seconds: float = 0
+    cpu_seconds: float = 0
+    megabytes: list[float] = field(default_factory=list)
+    """Of the command, its children and the server together, after each turn."""
 
     @property
     def growth(self) -> float:
@@ -42,26 +47,65 @@ class Run(NamedTuple):
         return max(self.megabytes[half:]) / max(self.megabytes[half // 2 : half + 1])
 
 
-def run(command: str, arena: Served, environment: Mapping[str, str], folder: Path) -> Run:
+class Release(NamedTuple):
+    arena: Served
+    environment: Mapping[str, str]
+    folder: Path
+
+
+def turns(command: str, release: Release, turn_s: float, run: Run) -> Generator[None, None, None]:
+    """Runs the command for one turn at each step, and adds what that cost to `run`."""
+    arena, environment, folder = release
     arguments = ["--server", arena.address] if command == "export" else [folder / "export"]
-    server, megabytes = psutil.Process(arena.process.pid), []
+    server = psutil.Process(arena.process.pid)
 
     def cpu_seconds() -> float:
+        # The command's time comes all at once, in the turn in which it ends.
         return sum(server.cpu_times()[:2]) + sum(os.times()[2:4])
 
     with (folder / command).open("w") as output:
         began, cpu = time.perf_counter(), cpu_seconds()
         with python(NINEFOLD, command, *arguments, stdout=output, env=environment) as process:
             own = psutil.Process(process.pid)
-            while process.returncode is None:
-                with suppress(psutil.NoSuchProcess):
-                    every = server, own, *own.children()
-                    megabytes.append(sum(each.memory_info().rss for each in every) / 1e6)
+            while True:
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(_LOOK_EVERY_S)
+                    process.wait(turn_s)
+                run.cpu_seconds += cpu_seconds() - cpu
+                if process.returncode is not None:
+                    run.seconds += time.perf_counter() - began
+                    break
+                with suspended([server, own, *own.children()]) as every:
+                    run.seconds += time.perf_counter() - began
+                    run.megabytes.append(sum(each.memory_info().rss for each in every) / 1e6)
+                    yield
+                    began, cpu = time.perf_counter(), cpu_seconds()
     if process.returncode:
         sys.exit(f"{command} exited with status {process.returncode}")
-    return Run(time.perf_counter() - began, cpu_seconds() - cpu, megabytes)
+
+
+@contextmanager
+def suspended(processes: list[psutil.Process]) -> Iterator[list[psutil.Process]]:
+    """Gives those that have not ended."""
+    stopped = []
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+                stopped.append(process)
+        yield stopped
+    finally:
+        for process in stopped:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
+def run_both(command: str, old: Release, new: Release) -> tuple[Run, Run]:
+    before, now = Run(), Run()
+    old_turns = turns(command, old, _TURN_S * TARGETS[command], before)
+    with closing(old_turns), closing(turns(command, new, _TURN_S, now)) as new_turns:
+        for _ in zip_longest(old_turns, new_turns):
+            pass
+    return before, now
 
 
 def is_the_same(old: Path, new: Path) -> bool:
@@ -85,16 +129,16 @@ def main() -> int:
         serving(data) as new_arena,
     ):
         new_arena.client.get_rating_history("bot-0")  # Waits for the work that follows a start.
+        old = Release(old_arena, released, Path(old_output))
+        new = Release(new_arena, os.environ, Path(new_output))
         for command, target in TARGETS.items():
-            cases = {
-                "0.1.0": partial(run, command, old_arena, released, Path(old_output)),
-                "now": partial(run, command, new_arena, os.environ, Path(new_output)),
-            }
-            runs = alternate(cases, options.runs)
-            if not is_the_same(Path(old_output, command), Path(new_output, command)):
+            both = (run_both(command, old, new) for _ in range(options.runs))
+            runs = dict(zip(("0.1.0", "now"), zip(*both, strict=True), strict=True))
+            if not is_the_same(old.folder / command, new.folder / command):
                 sys.exit(f"{command} does not print what it printed in 0.1.0")
-            seconds, cpu = ([[each[at] for each in runs[name]] for name in cases] for at in (0, 1))
-            for name, times in zip(cases, seconds, strict=True):
+            seconds = [[run.seconds for run in each] for each in runs.values()]
+            cpu = [[run.cpu_seconds for run in each] for each in runs.values()]
+            for name, times in zip(runs, seconds, strict=True):
                 report.show(f"{command}, {name}, s", median_of(times))
             report.at_least(f"{command}, times as fast", ratio_of(*seconds), target)
             report.show(f"{command}, times less processor time", ratio_of(*cpu))
@@ -102,7 +146,7 @@ def main() -> int:
             report.show(f"{command}, MB with the server", most, ".0f")
             growth = median_of(each.growth for each in runs["now"])
             report.at_most(f"{command}, growth of memory", growth, FLAT_MEMORY)
-        if (said := Path(new_output, "verify").read_text()).count(f": {options.games:,}.") != 1:
+        if (said := (new.folder / "verify").read_text()).count(f": {options.games:,}.") != 1:
             sys.exit(f"the export was not whole: {said}")
     return report.status
 
