@@ -123,13 +123,15 @@ def test_odd_addresses_are_refused_in_words_and_never_echoed_as_markup(site, own
             continue
         # The competition has no entries, and so no sources.
         usual = 409 if endpoint.path.endswith("sources.zip") else 200
+        if endpoint.path == "/editor" and "cannot host" in words_of(visitor.get("/editor")):
+            usual = 409
         for odd in MARKUP.replace("/", ""), "\0", "-1", "9" * 30, "²":
             for name in *names.split(), "page_token", "page_size":
                 response = visitor.get(path_of(endpoint), params={name: odd})
                 assert response.status_code in (usual, 400, 404), (endpoint.path, name, odd)
                 assert endpoint.sort is EndpointKind.JSON or "<img src=x" not in response.text
         odd_path = endpoint.path.format(name="%00%ff<b>", id="%00%ff<b>", bot="it")
-        assert visitor.get(odd_path).status_code == (200 if odd_path == endpoint.path else 404)
+        assert visitor.get(odd_path).status_code == (usual if odd_path == endpoint.path else 404)
 
 
 def test_oversized_forms_and_files_are_refused_by_name(site, owner):
